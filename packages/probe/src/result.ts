@@ -1,0 +1,70 @@
+import type { Selection, Surface } from './plan.js';
+
+/** A check's verdict. */
+export type Status = 'pass' | 'warn' | 'skipped' | 'fail' | 'inconclusive';
+
+/** What a finding gives away, worst first. */
+export type Severity = 'execution' | 'content' | 'schema' | 'existence' | 'hygiene';
+
+/** One request and what came back. It never holds the principal's own headers. */
+export interface Exchange {
+  /** `hidden` and `missing` are the pair to compare; `step` is part of a sequence. */
+  role: 'hidden' | 'missing' | 'control' | 'step';
+  principal: string;
+  /** The protocol version. */
+  protocol: string;
+  transport: 'http' | 'sse' | 'stdio';
+  /** The JSON-RPC message, or the exact text sent where parsing would change it. */
+  request: unknown;
+  /** Protocol headers sent. A session id is shown as `${SESSION}`. */
+  requestHeaders?: Record<string, string>;
+  /** The HTTP status. */
+  status?: number;
+  headers?: Record<string, string>;
+  /** The JSON-RPC answer, or the body's text if it is not JSON. */
+  response?: unknown;
+  notifications?: unknown[];
+  /** Why no whole answer came. */
+  failure?: string;
+}
+
+/** Items that break one requirement for one cause. */
+export interface Finding {
+  status: 'fail' | 'warn';
+  severity: Severity;
+  principal: string;
+  protocol: string;
+  items: string[];
+  /** The cause. It names no item, so it is the same from run to run. */
+  message: string;
+  /** The proof, for the first of `items`. */
+  exchanges: Exchange[];
+  /** Numbered steps that lead to the fault, where order matters. */
+  story?: string[];
+}
+
+/** What one check found. */
+export interface CheckResult {
+  id: string;
+  status: Status;
+  /** Why it was skipped or is undecided, or what a warning without findings is about. */
+  reason?: string;
+  findings: Finding[];
+  requirement: string;
+  fix: string;
+  /** What safety left untried and the config has not accepted under `untried`. */
+  untried?: Selection;
+  /** The `calls` level that would try those. */
+  needsCalls?: 'invalid' | 'all';
+  /** Hooks whose absence left all or part of the check skipped. */
+  missingHooks?: string[];
+  /** Where only a sample was probed. */
+  coverage?: { group: string; probed: number; total: number }[];
+}
+
+/** Who is listed one item. */
+export interface MatrixRow {
+  surface: Surface;
+  name: string;
+  visibleTo: string[];
+}

@@ -1,0 +1,4 @@
+import type { Check } from '@mcp-exposure/probe';
+
+/** Every check, in the order they run. */
+export const checks: readonly Check[] = [];

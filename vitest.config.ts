@@ -1,0 +1,27 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const at = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+export default defineConfig({
+  // Tests import the source, so that coverage maps to it. Child processes run the build.
+  resolve: {
+    alias: [
+      { find: /^@mcp-exposure\/(probe|adapter)$/, replacement: at('packages/$1/src/index.ts') },
+      { find: /^@mcp-exposure\/adapter\/(.+)$/, replacement: at('packages/adapter/src/$1.ts') },
+      { find: /^@mcp-exposure\/suites$/, replacement: at('suites/src/index.ts') },
+      { find: /^mcp-exposure$/, replacement: at('packages/kit/src/index.ts') },
+      { find: /^mcp-exposure\/vitest$/, replacement: at('packages/kit/src/vitest.ts') },
+    ],
+  },
+  test: {
+    include: ['{packages/*,suites,fixtures,examples,.}/test/**/*.test.ts'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    coverage: {
+      provider: 'v8',
+      include: ['packages/{probe,kit,adapter}/src/**/*.ts', 'suites/src/**/*.ts'],
+      reporter: [['text', { skipFull: true }], 'text-summary'],
+    },
+  },
+});
