@@ -1,0 +1,97 @@
+import type { Exchange } from '@mcp-exposure/probe';
+import type { Report, ReportedPrincipal } from '../report.js';
+import type { Cause } from './causes.js';
+import { printable } from './printable.js';
+import { expanding, literal } from './shell.js';
+
+const FIRST_STATELESS = '2026-07-28';
+const SESSION = 'mcp-session-id';
+const POST_HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+
+/** JSON as one shell word. Text that was sent as it stands, such as a repeated key, stays as it stands. */
+const message = (value: unknown): string =>
+  literal(typeof value === 'string' ? value : printable(JSON.stringify(value)));
+
+const initialize = (protocolVersion: string): string =>
+  message({
+    jsonrpc: '2.0',
+    id: 0,
+    method: 'initialize',
+    params: { protocolVersion, capabilities: {}, clientInfo: { name: 'replay', version: '1' } },
+  });
+const INITIALIZED = message({ jsonrpc: '2.0', method: 'notifications/initialized' });
+
+const headerFlags = (headers: Record<string, string>, quote: (text: string) => string): string[] =>
+  // To curl, `name:` removes a header and `name;` sends an empty one.
+  Object.entries(headers).map(([name, value]) => `-H ${quote(value === '' ? `${name};` : `${name}: ${value}`)}`);
+
+const words = (...parts: (string | string[])[]): string => parts.flat().join(' ');
+
+const curl = (url: string, { headers = {} }: ReportedPrincipal): string =>
+  words('curl -gsSN', url, headerFlags(headers, expanding));
+
+function overHttp(exchange: Exchange, principal: ReportedPrincipal): string[] {
+  const { [SESSION]: session, ...sent } = exchange.requestHeaders ?? {};
+  const post = `${curl(expanding(principal.url ?? ''), principal)} -i -m 30`;
+  const flags = headerFlags({ ...POST_HEADERS, ...sent }, literal);
+  const body = `--data-raw ${message(exchange.request)}`;
+  if (session === undefined) return [`${post} \\`, `  ${words(flags)} \\`, `  ${body}`];
+  const plain = words(headerFlags(POST_HEADERS, literal));
+  const version = headerFlags({ 'mcp-protocol-version': exchange.protocol }, literal);
+  return [
+    `mcp() { ${post} "$@"; }`,
+    `SESSION=$(mcp ${plain} -d ${initialize(exchange.protocol)} | grep -i '^${SESSION}:' | tr -d '\\r')`,
+    words('mcp -o /dev/null -H "$SESSION"', plain, version, '-d', INITIALIZED),
+    words('mcp -H "$SESSION"', flags, '\\'),
+    `  ${body}`,
+  ];
+}
+
+/** The stream names the path to post to. Only the path is taken, so credentials stay with their origin. */
+function overSse(exchange: Exchange, principal: ReportedPrincipal): string[] {
+  const url = principal.url ?? '';
+  const origin = url.replace(/(?<=\/\/[^/?]*)[/?].*/, '');
+  return [
+    `${curl(expanding(url), principal)} -m 5 -H 'accept: text/event-stream' 2>/dev/null | {`,
+    `  TO=$(grep -m 1 '^data:' | tr -d '\\r' | sed -E 's#^data: *(https?://[^/]*)?/?##')`,
+    `  for BODY in ${words(initialize(exchange.protocol), INITIALIZED, message(exchange.request))}; do`,
+    `    ${curl(`${expanding(origin)}"/$TO"`, principal)} -o /dev/null -H 'content-type: application/json' --data-raw "$BODY"`,
+    '  done; cat; }',
+  ];
+}
+
+function overStdio(exchange: Exchange, { command = [], env = {}, cwd }: ReportedPrincipal): string[] {
+  const variables = Object.entries(env).map(([name, value]) => expanding(`${name}=${value}`));
+  const launch = words(variables.length > 0 ? ['env', ...variables] : [], command.map(expanding));
+  const handshake = `printf '%s\\n' ${initialize(exchange.protocol)}; sleep 1; printf '%s\\n' ${INITIALIZED}`;
+  return [
+    ...(exchange.protocol < FIRST_STATELESS ? [`{ ${handshake}`] : ['{']),
+    // A server may exit as soon as its input closes, with the answer unsent.
+    `  printf '%s\\n' ${message(exchange.request)}; sleep 3`,
+    `} | ${cwd && cwd !== '.' ? `(cd ${expanding(cwd)} && ${launch})` : launch}`,
+  ];
+}
+
+const BY_TRANSPORT = { http: overHttp, sse: overSse, stdio: overStdio };
+
+/** Runs one check again with the same seed. */
+function rerun(id: string, { config, seed, principals }: Report): string[] {
+  const callers = principals.flatMap(({ name, headers = {} }) =>
+    Object.entries(headers).map(([header, value]) => `--as ${literal(`${name}=${header}: ${value}`)}`),
+  );
+  const url = principals[0]?.inProcess ? undefined : principals[0]?.url;
+  const target = config ? [literal(config)] : url && callers.length > 0 && ['--url', literal(url), ...callers];
+  return target ? [words('npx mcp-exposure check', target, '--only', literal(id), `--seed ${seed}`)] : [];
+}
+
+/**
+ * Lines to paste into a shell that show a finding again; none if no command can reach the server.
+ * One request cannot show a fault that depends on order or timing, so those run the check itself.
+ */
+export function replay({ check, finding }: Cause, report: Report): string[] {
+  const exchange = finding.exchanges.find(({ role }) => role === 'hidden');
+  const principal = report.principals.find(({ name }) => name === exchange?.principal);
+  const ordered = finding.story || finding.exchanges.some(({ role }) => role === 'step');
+  if (!exchange || !principal || principal.inProcess || ordered) return rerun(check.id, report);
+  return BY_TRANSPORT[exchange.transport](exchange, principal);
+}
