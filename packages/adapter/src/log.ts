@@ -1,0 +1,17 @@
+/** One line of the operator's log. Callers never see it. */
+export interface LogEntry {
+  level: 'info' | 'error';
+  /** What happened, such as `policy_failed`, `handler_failed`, `store_failed`, `previewed` or `confirmed`. */
+  event: string;
+  message: string;
+  /** What was thrown, if anything. */
+  error?: unknown;
+}
+
+/** Receives the operator's log. */
+export type Log = (entry: LogEntry) => void;
+
+/** JSON lines keep a caller's text from forging entries, and stderr keeps them out of a stdio stream. */
+export const logToStderr: Log = ({ error, ...entry }) => {
+  console.error(JSON.stringify({ ...entry, error: error instanceof Error ? error.stack : error?.toString() }));
+};
