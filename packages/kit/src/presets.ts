@@ -1,0 +1,26 @@
+import type { Config, Preset } from './config/types.js';
+
+/** What each kind of server needs beyond a URL and credentials. None names a tool that writes. */
+export const presets: Record<NonNullable<Config['preset']>, Preset> = {
+  wordpress: {
+    // WordPress turns the error into a result and drops its code on the way.
+    abilities: { missingCode: 'warn' },
+    // Every caller is shown the same abilities. This one is on every site, and never exposed.
+    hidden: { abilities: ['mcp-adapter/discover-abilities'] },
+  },
+  saddle: {
+    counts: {
+      tool: 'saddle-get-site-info',
+      path: 'tools',
+      instructions: {
+        tier: String.raw`(\d+) further tools? exists?`,
+        disabled: String.raw`switched (\d+) tools? off`,
+        capability: String.raw`(\d+) tools? (?:is|are) withheld`,
+      },
+    },
+    confirmation: { token: 'confirm_token' },
+  },
+  yii3: {
+    disclosure: { tools: 'explain', prompts: 'conceal', resources: 'conceal' },
+  },
+};
