@@ -1,4 +1,4 @@
-import type { CheckResult, MatrixRow } from '@mcp-exposure/probe';
+import type { CheckResult, Finding, MatrixRow } from '@mcp-exposure/probe';
 
 /** How a principal reaches the server, with `${ENV}` names in place of credentials. */
 export interface ReportedPrincipal {
@@ -14,6 +14,17 @@ export interface ReportedPrincipal {
   cwd?: string;
 }
 
+/** A finding, after the baseline is applied. */
+export interface ReportedFinding extends Finding {
+  /** The baseline's reason for accepting this failure, which then counts as a warning. */
+  known?: string;
+}
+
+/** What one check found, after the baseline is applied. */
+export interface ReportedCheck extends CheckResult {
+  findings: ReportedFinding[];
+}
+
 /** The result of a run, and the JSON report. It holds no credential. */
 export interface Report {
   version: 1;
@@ -24,9 +35,13 @@ export interface Report {
   reason?: string;
   /** The config file, relative to the working directory. */
   config?: string;
+  /** The lock file in force, relative to the working directory. */
+  lock?: string;
+  /** The baseline file in force, relative to the working directory. */
+  baseline?: string;
   principals: ReportedPrincipal[];
   matrix: MatrixRow[];
-  checks: CheckResult[];
+  checks: ReportedCheck[];
   requests: number;
   durationMs: number;
 }

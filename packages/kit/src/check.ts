@@ -1,0 +1,105 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { CallLevel } from '@mcp-exposure/probe';
+import { z } from 'zod';
+import { type Loaded, load, type Source, sourceOf } from './config/load.js';
+import { resolvePlan } from './config/plan.js';
+import { parseWith, within } from './config/problems.js';
+import { overridableKeys } from './config/schema.js';
+import type { Config } from './config/types.js';
+import { redactError, redactReport } from './credentials/redact.js';
+import { Secrets } from './credentials/secrets.js';
+import { untilAborted } from './deadline.js';
+import { shownPath } from './files.js';
+import type { Report, ReportedCheck } from './report.js';
+import { type Progress, runChecks } from './runner.js';
+import { allChecks, selectChecks } from './select.js';
+import { applyBaseline, readBaseline, writeBaseline } from './stored/baseline.js';
+import { activePath, storedPath } from './stored/file.js';
+import { applyLock, readLock } from './stored/lock.js';
+
+/** Settings for one run. They take the place of the config's keys of the same name. */
+export interface CheckOptions {
+  /** Checks to run: ids, suite names, or globs with `*`. */
+  only?: string | readonly string[];
+  seed?: number;
+  calls?: CallLevel;
+  /** The file of known findings, relative to the working directory. */
+  baseline?: string;
+  /** Aborting undoes what hooks changed, closes sessions, ends children, then rejects with the signal's reason. */
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+}
+
+/**
+ * Checks a server and resolves to the report, whatever its verdict.
+ *
+ * @param config - A config, or the path of a config file.
+ * @throws `SetupError` if the config is wrong, the server is unreachable or a named principal cannot log in.
+ */
+export async function check(config: Config | string, options: CheckOptions = {}): Promise<Report> {
+  const secrets = new Secrets();
+  try {
+    return await run(await loadWith(await sourceOf(config), options, secrets), secrets, options);
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    throw redactError(error, secrets);
+  }
+}
+
+/** Loads a config, and lets the options override it. */
+export async function loadWith(source: Source, options: CheckOptions, secrets: Secrets): Promise<Loaded> {
+  const loaded = await load(source, secrets);
+  const { config } = loaded;
+  const given = await within('options', () => parseWith(z.object(overridableKeys), options));
+  const { only = config.only, seed = config.seed, calls = config.calls } = given;
+  const baseline = given.baseline ? resolve(given.baseline) : config.baseline;
+  return { ...loaded, config: { ...config, only, seed, calls, baseline } };
+}
+
+/** With `accept`, the run's failures are first written to the baseline, with that as their reason. */
+export async function run(
+  loaded: Loaded,
+  secrets: Secrets,
+  { signal, onProgress, accept }: Pick<CheckOptions, 'signal' | 'onProgress'> & { accept?: string },
+): Promise<Report> {
+  const started = performance.now();
+  const known = allChecks(loaded);
+  const selected = selectChecks(known, loaded.config.only);
+  const lockFile = activePath('lock', loaded);
+  const lock = lockFile ? await readLock(lockFile) : undefined;
+  const baselineFile = (accept ? storedPath : activePath)('baseline', loaded);
+  let baseline =
+    baselineFile && (!accept || existsSync(baselineFile)) ? await readBaseline(baselineFile, known) : undefined;
+
+  const { plan, callers } = await untilAborted(() => resolvePlan(loaded, secrets), signal);
+  const seed = loaded.config.seed ?? baseline?.seed ?? plan.seed;
+  const principals = plan.principals.map((principal) => (lock ? applyLock(principal, lock, secrets) : principal));
+  const outcome = await runChecks({ ...plan, seed, principals }, selected, { signal, onProgress });
+
+  const report = redactReport(
+    {
+      version: 1,
+      seed,
+      status: 'inconclusive',
+      reason: outcome.undecided,
+      config: loaded.file,
+      lock: lockFile && shownPath(lockFile),
+      baseline: baselineFile && shownPath(baselineFile),
+      principals: callers.map(({ shown }) => ({ ...shown, protocols: outcome.protocols[shown.name] ?? [] })),
+      matrix: outcome.matrix,
+      checks: outcome.checks,
+      requests: outcome.requests,
+      durationMs: Math.round(performance.now() - started),
+    },
+    secrets,
+  );
+  if (accept && baselineFile) baseline = await writeBaseline(baselineFile, report, accept, baseline?.findings);
+  const checks = report.checks.map((result) => (baseline ? applyBaseline(result, baseline) : result));
+  return { ...report, status: verdict(checks, report.reason), checks };
+}
+
+function verdict(checks: readonly ReportedCheck[], undecided: string | undefined): Report['status'] {
+  if (checks.some(({ status }) => status === 'fail')) return 'fail';
+  return undecided || checks.some(({ status }) => status === 'inconclusive') ? 'inconclusive' : 'pass';
+}

@@ -1,0 +1,29 @@
+import { SetupError } from '@mcp-exposure/probe';
+import { type CheckOptions, loadWith, run } from '../check.js';
+import { storedPath } from '../stored/file.js';
+import { dryRun } from './dry-run.js';
+import { exitCodes, type Invocation } from './invocation.js';
+import { type OutputFlag, pairOutputs, prepareOutputs, writeOutputs } from './outputs.js';
+import { type TargetFlags, targetOf } from './target.js';
+import { tell } from './terminal.js';
+
+interface CheckFlags extends TargetFlags, Pick<CheckOptions, 'only' | 'seed' | 'calls' | 'baseline'> {
+  outputs: OutputFlag[];
+  writeBaseline?: string;
+  dryRun?: boolean;
+}
+
+export async function checkCommand(flags: CheckFlags, invocation: Invocation): Promise<number> {
+  const accept = flags.writeBaseline?.trim();
+  if (accept === '') throw new SetupError('--write-baseline needs the reason why these findings are accepted.');
+  const outputs = pairOutputs(flags.outputs);
+  const loaded = await loadWith(await targetOf(flags), flags, invocation.secrets);
+  if (flags.dryRun) return dryRun(loaded, outputs, invocation);
+
+  await prepareOutputs(outputs, [loaded.file, storedPath('lock', loaded), storedPath('baseline', loaded)]);
+  const report = await run(loaded, invocation.secrets, { ...invocation, accept });
+  invocation.clearProgress();
+  await writeOutputs(outputs, report);
+  if (accept) await tell(`Wrote ${report.baseline}. Commit it.`);
+  return exitCodes[report.status];
+}

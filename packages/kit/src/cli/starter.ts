@@ -1,0 +1,69 @@
+import { dirname, relative, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { MatrixRow } from '@mcp-exposure/probe';
+import { stringify } from 'yaml';
+import { printable } from '../reporters/index.js';
+import { surfaces } from '../select.js';
+import type { FlagPrincipals } from './target.js';
+
+/** What `init` was told. */
+export interface Starter {
+  url?: string;
+  command?: string[];
+  cwd?: string;
+  principals: FlagPrincipals;
+}
+
+const yaml = (value: unknown): string => stringify(value, { lineWidth: 0, nullStr: '' });
+
+/** The schema where the kit is installed in this project, and otherwise where it would be. */
+function schemaPath(file: string): string {
+  const installed = fileURLToPath(new URL('../../schema.json', import.meta.url));
+  const inProject = relative('.', installed).startsWith('node_modules');
+  const path = relative(dirname(file), inProject ? installed : 'node_modules/mcp-exposure/schema.json');
+  return path.replaceAll(sep, '/').replace(/^(?!\.)/, './');
+}
+
+/** A few of the names hidden from a principal, as lines to uncomment. */
+function hiddenHint(principal: string, matrix: readonly MatrixRow[]): string {
+  const lines = surfaces.flatMap((surface) => {
+    const hidden = matrix.filter((row) => row.surface === surface && !row.visibleTo.includes(principal));
+    const names = hidden.slice(0, 5).map(({ name }) => JSON.stringify(name));
+    return names.length > 0 ? `  #   ${surface}: [${printable(names.join(', '))}]\n` : [];
+  });
+  return lines.length > 0 ? `  # hidden:\n${lines.join('')}` : '';
+}
+
+export function starterConfig(
+  { principals, ...endpoint }: Starter,
+  matrix: readonly MatrixRow[],
+  file: string,
+): string {
+  const callers = Object.entries(principals).map(
+    ([name, own]) => yaml({ [name]: Object.keys(own).length > 0 ? own : null }) + hiddenHint(name, matrix),
+  );
+  return `# yaml-language-server: $schema=${schemaPath(file)}
+version: 1
+${yaml(endpoint)}
+# The callers. Credentials are read from the environment, so this file can be committed.
+# What one caller lists and another does not is checked. "hidden" and "visible" add what you expect.
+principals:
+${callers.join('').replace(/^(?=.)/gm, '  ')}
+# On a broken server a hidden tool really runs, so by default only read-only tools are called.
+# "invalid" adds calls that break a tool's input schema. "all" adds valid calls.
+calls: read-only
+
+# Naming a tool here permits calling it, with these arguments.
+# arguments:
+#   billing_export: { month: jan }
+
+# Tools that you accept are never called. They warn, and never pass.
+# untried: { tools: ["user_*"], reason: shared staging }
+
+# Whether a refusal may admit that a hidden tool exists (explain) or not (conceal).
+# disclosure: { tools: explain }
+
+# Requests a second, for a server that others use.
+# rate: 20
+`;
+}

@@ -1,0 +1,56 @@
+import { Interrupted } from '../interrupt.js';
+import { printable } from '../reporters/index.js';
+import type { Progress } from '../runner.js';
+
+/** Resolves once the text has left the process, so that exiting cannot cut it short on a pipe. */
+export const print = (text: string): Promise<void> =>
+  new Promise((resolve, reject) => {
+    process.stdout.write(text, (error) => {
+      if (!error) resolve();
+      else reject((error as NodeJS.ErrnoException).code === 'EPIPE' ? new Interrupted('SIGPIPE') : error);
+    });
+  });
+
+const clearLine = (): string => (process.stderr.isTTY && process.env.TERM !== 'dumb' ? '\r\x1b[K' : '');
+
+/** Lines for a person, on stderr. */
+export const tell = (text: string): Promise<void> =>
+  new Promise((resolve) => {
+    process.stderr.write(`${clearLine()}${text.split('\n').map(printable).join('\n')}\n`, () => resolve());
+  });
+
+export const useColor = (): boolean =>
+  process.stdout.isTTY ? process.stdout.hasColors() : /^([1-3]|true)$/.test(process.env.FORCE_COLOR ?? '');
+
+/** One line that rewrites itself on a terminal. A log gets a line every few seconds. */
+export function progressLine(): { update(progress: Progress): void; clear(): void } {
+  let logged = -Infinity;
+  return {
+    update({ step, done, total }): void {
+      const line = printable(step === 'survey' ? 'Listing what each principal sees' : `[${done}/${total}] ${step}`);
+      if (clearLine()) process.stderr.write(`${clearLine()}${line.slice(0, (process.stderr.columns || 80) - 1)}`);
+      else if (performance.now() - logged > 2000) {
+        logged = performance.now();
+        process.stderr.write(`${line}\n`);
+      }
+    },
+    clear: (): void => void process.stderr.write(clearLine()),
+  };
+}
+
+/** Pads every column but the last. */
+export function table(rows: readonly (readonly string[])[]): string {
+  const cells = rows.map((row) => row.map(printable));
+  const widths = (cells[0] ?? []).map((_cell, column) =>
+    cells.reduce((widest, row) => Math.max(widest, Math.min(60, row[column]?.length ?? 0)), 0),
+  );
+  return cells
+    .map(
+      (row) =>
+        `${row
+          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+          .join('  ')
+          .trimEnd()}\n`,
+    )
+    .join('');
+}

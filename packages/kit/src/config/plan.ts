@@ -1,0 +1,110 @@
+import { randomInt } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import {
+  type AbilityTools,
+  type Confirmation,
+  type Counts,
+  type Limits,
+  matcher,
+  type Plan,
+  type Principal,
+  type Selection,
+} from '@mcp-exposure/probe';
+import type { Secrets } from '../credentials/secrets.js';
+import { resolveHooks } from '../hooks.js';
+import { presets } from '../presets.js';
+import { surfaces } from '../select.js';
+import type { Loaded } from './load.js';
+import { type Caller, resolveCallers } from './principals.js';
+import { keyError, suggest, within } from './problems.js';
+import type { Config, Preset } from './types.js';
+
+const defaultLimits: Limits = {
+  requestMs: 30_000,
+  startMs: 60_000,
+  answerBytes: 64 * 1024 * 1024,
+  concurrency: 8,
+  retryMs: 30_000,
+};
+
+const defaultAbilities: AbilityTools = {
+  discover: 'mcp-adapter-discover-abilities',
+  getInfo: 'mcp-adapter-get-ability-info',
+  execute: 'mcp-adapter-execute-ability',
+  nameArgument: 'ability_name',
+  parametersArgument: 'parameters',
+  missingCode: 'fail',
+};
+
+const defaultDisclosure: Plan['disclosure'] = {
+  tools: 'explain',
+  prompts: 'conceal',
+  resources: 'conceal',
+  abilities: 'explain',
+};
+
+/** Later layers win, key by key. A key set to `undefined` does not count. */
+const layered = <T extends object>(base: T, ...layers: (Partial<T> | undefined)[]): T =>
+  Object.assign(
+    { ...base },
+    ...layers.map((layer) =>
+      Object.fromEntries(Object.entries(layer ?? {}).filter(([, value]) => value !== undefined)),
+    ),
+  );
+
+/** Applies the preset and the defaults, and fetches each principal's first credentials. */
+export function resolvePlan(loaded: Loaded, secrets: Secrets): Promise<{ plan: Plan; callers: Caller[] }> {
+  const { config } = loaded;
+  const preset: Preset = config.preset ? presets[config.preset] : {};
+  const context = { ...loaded, secrets, limits: layered(defaultLimits, config.limits) };
+  return within(loaded.label, async () => {
+    const settings = {
+      seed: config.seed ?? randomInt(2 ** 31),
+      calls: config.calls ?? 'read-only',
+      arguments: config.arguments ?? {},
+      untried: config.untried ?? {},
+      rate: config.rate,
+      sample: config.sample ?? 20,
+      disclosure: layered(defaultDisclosure, preset.disclosure, config.disclosure),
+      abilities: layered(defaultAbilities, preset.abilities, config.abilities),
+      counts: countsOf(config, preset),
+      confirmation: confirmationOf(config, preset),
+      hooks: resolveHooks(context),
+      limits: context.limits,
+    };
+    const callers = await resolveCallers(context);
+    const principals = callers.map(({ principal }) => ({ ...principal, hidden: hiddenFrom(principal, preset) }));
+    return { plan: { ...settings, principals }, callers };
+  });
+}
+
+function hiddenFrom({ hidden, visible, anonymous }: Principal, preset: Preset): Selection {
+  const all = { ...hidden };
+  for (const surface of anonymous ? [] : surfaces) {
+    const added = preset.hidden?.[surface]?.filter((name) => !matcher(visible[surface])(name));
+    if (added?.length) all[surface] = [...new Set([...(hidden[surface] ?? []), ...added])];
+  }
+  return all;
+}
+
+function countsOf(config: Config, preset: Preset): Counts | undefined {
+  if (!config.counts && !preset.counts) return undefined;
+  const { tool, path = '' } = layered<Partial<Counts>>({}, preset.counts, config.counts);
+  if (tool === undefined) throw keyError(['counts', 'tool'], 'needs the name of the tool that returns the counts');
+  return { tool, path, instructions: { ...preset.counts?.instructions, ...config.counts?.instructions } };
+}
+
+function confirmationOf({ confirmation, principals, hooks }: Config, preset: Preset): Confirmation | undefined {
+  if (!confirmation) return undefined;
+  const { principal, altered } = confirmation;
+  if (!Object.hasOwn(principals, principal))
+    throw keyError(
+      ['confirmation', 'principal'],
+      `there is no principal "${principal}"${suggest(principal, Object.keys(principals))}`,
+    );
+  if (!confirmation.arguments && !hooks?.target)
+    throw keyError(['confirmation', 'arguments'], 'needs a disposable target, unless a target hook makes one');
+  if (altered && isDeepStrictEqual(altered, confirmation.arguments))
+    throw keyError(['confirmation', 'altered'], 'must differ from confirmation.arguments in one value');
+  return { ...confirmation, token: confirmation.token ?? preset.confirmation?.token ?? 'confirm_token' };
+}

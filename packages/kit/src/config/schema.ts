@@ -1,0 +1,228 @@
+import { type Check, isObject } from '@mcp-exposure/probe';
+import { z } from 'zod';
+import { shownKey, suggest } from './problems.js';
+import type { Config, PrincipalConfig } from './types.js';
+
+/** Refuses unknown keys. A key with nothing after it, as when its lines are commented out, counts as absent. */
+function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const unknownKey = (key: string): string => `unknown key "${shownKey(key)}"${suggest(key, Object.keys(shape))}`;
+  const filled = ([key, value]: [string, unknown]): boolean => value !== null || !Object.hasOwn(shape, key);
+  return z.preprocess(
+    (value) => (isObject(value) ? Object.fromEntries(Object.entries(value).filter(filled)) : value),
+    z.strictObject(shape, {
+      error: (issue) => (issue.code === 'unrecognized_keys' ? issue.keys.map(unknownKey).join(' ') : undefined),
+    }),
+  );
+}
+
+/** Only a module can hold a function, so in the JSON Schema this matches nothing. */
+const callable = <T = () => never>(): z.ZodType<T> =>
+  z.custom<T>((value) => typeof value === 'function', 'expected a function, in a TS or JS config').meta({ not: {} });
+
+/** `${ENV}` gives text, also where a number is wanted. */
+const numeric = (schema: z.ZodNumber): z.ZodType<number> =>
+  z.preprocess((value) => (typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value), schema);
+
+const name = z.string().min(1, 'is empty');
+const text = z
+  .union([z.string(), z.number(), z.boolean()], {
+    error: ({ input }) => (input == null ? 'needs a value' : 'expected text'),
+  })
+  .transform(String);
+const count = numeric(z.int().positive());
+const milliseconds = numeric(
+  z
+    .int()
+    .positive()
+    .max(2 ** 31 - 1),
+);
+const json = z.record(z.string(), z.unknown());
+const argv = z.array(text).min(1, 'needs a program');
+const names = z.array(name);
+const url = z
+  .string()
+  .trim()
+  .refine((value) => /^https?:\/\//i.test(value) && URL.canParse(value), 'expected an http:// or https:// URL');
+
+export const headersSchema = z.record(
+  z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a header name; write "Name: value", with a space'),
+  text.pipe(
+    z
+      .string()
+      .trim()
+      .regex(/^[\t -~\xa0-\xff]*$/, 'holds a line break or another character that no header can carry'),
+  ),
+);
+
+const surfaces = <T extends z.ZodType>(
+  each: T,
+): Record<'tools' | 'prompts' | 'resources' | 'abilities', z.ZodOptional<T>> => ({
+  tools: each.optional(),
+  prompts: each.optional(),
+  resources: each.optional(),
+  abilities: each.optional(),
+});
+
+export const endpointKeys = {
+  url: url.optional().describe('The MCP endpoint.'),
+  command: z
+    .union([name, argv], 'expected a program, or a list of a program and its arguments')
+    .optional()
+    .describe('Launches a stdio server. No shell is involved.'),
+  args: z.array(text).optional().describe('Appended to the command.'),
+  env: z.record(name, text).optional().describe("Added to the command's environment."),
+  cwd: name.optional().describe('Where the command runs, relative to this file.'),
+};
+
+const principal: z.ZodType<PrincipalConfig> = object({
+  ...endpointKeys,
+  fetch: callable().optional(),
+  headers: z
+    .union([headersSchema, callable()], 'expected header names with their values')
+    .optional()
+    .describe('Sent with every request.'),
+  token: object({ command: argv }).optional().describe('A command that prints a bearer token.'),
+  oauth: object({
+    tokenUrl: url,
+    clientId: text,
+    clientSecret: text,
+    scope: name.optional(),
+    resource: name.optional(),
+    audience: name.optional(),
+    clientAuth: z.enum(['basic', 'post']).optional(),
+  })
+    .optional()
+    .describe('OAuth client credentials.'),
+  server: object({ file: name, name }).optional().describe('An entry in an mcpServers file.'),
+  hidden: object(surfaces(names)).optional().describe('What this caller must not see. * is a wildcard.'),
+  visible: object(surfaces(names)).optional().describe('What this caller must see. * is a wildcard.'),
+  denied: names.optional().describe('Exposed abilities that their own permission check denies to this caller.'),
+});
+
+const hook = z
+  .union(
+    [callable(), url, argv, object({ command: argv }), object({ url, headers: headersSchema.optional() })],
+    'expected a function, a URL, a command as a list, { command } or { url, headers }',
+  )
+  .optional();
+
+const isCheck = (value: unknown): boolean =>
+  isObject(value) &&
+  typeof value.run === 'function' &&
+  [value.id, value.requirement, value.fix].every((field) => typeof field === 'string');
+
+function hasGroup(pattern: string): boolean {
+  try {
+    return (new RegExp(`${new RegExp(pattern).source}|`).exec('')?.length ?? 0) > 1;
+  } catch {
+    return false;
+  }
+}
+
+export const overridableKeys = {
+  calls: z
+    .enum(['read-only', 'invalid', 'all'])
+    .optional()
+    .describe('Which tool calls the kit may send. On a broken server a hidden tool really runs.'),
+  seed: numeric(z.int().nonnegative()).optional().describe('Repeats the random choices of an earlier run.'),
+  only: z.union([name, names], 'expected a name or a list').optional().describe('Check ids, suite names or globs.'),
+  baseline: name.optional().describe('The file of known findings.'),
+};
+
+export const configSchema: z.ZodType<Config> = object({
+  $schema: z.string().optional(),
+  version: z.literal(1, 'this release reads version 1 only').optional(),
+  ...endpointKeys,
+  fetch: callable().optional(),
+  principals: z
+    .record(
+      name,
+      z.preprocess((value) => value ?? {}, principal),
+      {
+        error: ({ code }) =>
+          code === 'invalid_type' ? 'expected callers by name, such as admin and viewer' : undefined,
+      },
+    )
+    .refine((all) => Object.keys(all).length > 0, 'needs at least one caller')
+    .describe('The callers, by name.'),
+  ...overridableKeys,
+  arguments: z
+    .record(
+      name,
+      z.preprocess((value) => value ?? {}, json),
+    )
+    .optional()
+    .describe('Arguments by item name. Naming a tool or ability permits calling it.'),
+  untried: object({ ...surfaces(names), reason: name.optional() })
+    .optional()
+    .describe('Accepted as not called: warns, and never passes.'),
+  rate: numeric(z.number().positive()).optional().describe('Requests a second.'),
+  sample: count.optional().describe('Resources probed for each template or parent path.'),
+  disclosure: object(surfaces(z.enum(['conceal', 'explain', 'challenge'])))
+    .optional()
+    .describe("What a hidden item's refusal may say."),
+  preset: z.enum(['wordpress', 'saddle', 'yii3']).optional().describe('Fills in names and paths for a kind of server.'),
+  abilities: object({
+    discover: name.optional(),
+    getInfo: name.optional(),
+    execute: name.optional(),
+    nameArgument: name.optional(),
+    parametersArgument: name.optional(),
+    missingCode: z.enum(['fail', 'warn']).optional(),
+  })
+    .optional()
+    .describe('The three tools through which abilities are reached.'),
+  counts: object({
+    tool: name.optional(),
+    path: z.string().optional(),
+    instructions: z
+      .record(name, z.string().refine(hasGroup, 'expected a regular expression with a (group) around the count'))
+      .optional(),
+  })
+    .optional()
+    .describe('Where the server states how many tools it withholds.'),
+  confirmation: object({
+    tool: name,
+    principal: name,
+    arguments: json.optional(),
+    altered: json.optional(),
+    token: name.optional(),
+  })
+    .optional()
+    .describe('A two-step tool that the kit may really run. Give it a disposable target.'),
+  hooks: object({
+    policy: hook,
+    pause: hook,
+    outage: hook,
+    touch: hook,
+    holder: hook,
+    contexts: hook,
+    effects: hook,
+    target: hook,
+  })
+    .optional()
+    .describe('Ways into the server, each a command or a URL.'),
+  checks: z
+    .array(z.custom<Check>(isCheck, 'expected a check from defineCheck, with id, requirement, fix and run'))
+    .optional()
+    .meta({ not: {} }),
+  limits: object({
+    requestMs: milliseconds.optional(),
+    startMs: milliseconds.optional(),
+    answerBytes: count.optional(),
+    concurrency: count.optional(),
+    retryMs: numeric(
+      z
+        .int()
+        .nonnegative()
+        .max(2 ** 31 - 1),
+    ).optional(),
+  })
+    .optional()
+    .describe('Bounds on a run.'),
+  lock: name.optional().describe('The file that says who may see what.'),
+}).meta({ title: 'mcp-exposure config' });
+
+/** The content of schema.json. */
+export const jsonSchema = (): object =>
+  z.toJSONSchema(configSchema, { io: 'input', unrepresentable: 'any', target: 'draft-7' });

@@ -1,0 +1,76 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type HttpEndpoint, SetupError } from '@mcp-exposure/probe';
+import type { Context } from '../config/context.js';
+import { keyError, messageOf, parseWith } from '../config/problems.js';
+import { headersSchema } from '../config/schema.js';
+import type { PrincipalConfig } from '../config/types.js';
+import { withDeadline } from '../deadline.js';
+import { variableName } from './secrets.js';
+import { clientAuthorization, commandToken, oauthToken, renewing, type Token } from './tokens.js';
+import { liftUserinfo, lowerCaseNames, withoutCredentials } from './url.js';
+
+type HeaderValues = Record<string, string>;
+
+/** Joins a principal's ways of logging in. Each value is noted as a secret before anything can send it. */
+export function credentialsOf(
+  name: string,
+  principal: PrincipalConfig & { url: string },
+  context: Context,
+): Pick<HttpEndpoint, 'headers' | 'refresh'> {
+  const { secrets, limits, label } = context;
+  const at = ['principals', name];
+  const given = principal.headers ?? {};
+  const basic = liftUserinfo(principal.url).headers;
+  const fixed = typeof given === 'function' ? {} : lowerCaseNames(given);
+  if (Object.keys(fixed).length < Object.keys(given).length && typeof given !== 'function')
+    throw keyError([...at, 'headers'], 'names one header twice, in different letter case');
+  const ways = [
+    fixed.authorization && 'an Authorization header',
+    basic.authorization && 'a user in the URL',
+    principal.token && 'token',
+    principal.oauth && 'oauth',
+  ].filter(Boolean);
+  if (ways.length > 1) throw keyError(at, `has both ${ways.join(' and ')}; keep one`);
+
+  async function blaming<T>(key: string, work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      throw new SetupError(`${label}: principals.${name}.${key}: ${messageOf(error)}`);
+    }
+  }
+  async function ask(): Promise<HeaderValues> {
+    if (typeof given !== 'function') return fixed;
+    return blaming('headers', async () =>
+      lowerCaseNames(parseWith(headersSchema, await withDeadline(given, limits.startMs))),
+    );
+  }
+  const issue = issuerOf(name, principal, context);
+  const token = issue && renewing(() => blaming(principal.oauth ? 'oauth' : 'token', issue));
+
+  async function headers(rejected?: HeaderValues): Promise<HeaderValues> {
+    const all = { ...basic, ...(await ask()) };
+    if (token) all.authorization = `Bearer ${await token(rejected?.authorization?.replace(/^Bearer /, ''))}`;
+    secrets.headers(all, name);
+    return all;
+  }
+  const refresh = async (rejected: HeaderValues): Promise<boolean> =>
+    !isDeepStrictEqual(await headers(rejected), rejected);
+  return { headers: () => headers(), ...((token || typeof given === 'function') && { refresh }) };
+}
+
+function issuerOf(
+  name: string,
+  { url, token, oauth }: PrincipalConfig & { url: string },
+  { secrets, limits, directory }: Context,
+): (() => Promise<Token>) | undefined {
+  if (token) {
+    secrets.command(token.command, name);
+    return () => commandToken(token.command, directory, limits);
+  }
+  if (!oauth) return undefined;
+  secrets.url(oauth.tokenUrl, name);
+  secrets.add(oauth.clientSecret, variableName(name, 'client secret'));
+  secrets.headers({ 'client-secret': clientAuthorization(oauth) }, name);
+  return () => oauthToken(oauth, withoutCredentials(url), limits);
+}

@@ -1,0 +1,148 @@
+import { unescape as percentDecode } from 'node:querystring';
+
+/** A value that must not be printed. */
+export interface Secret {
+  value: string;
+  /** What is printed in its place. */
+  standIn: string;
+  /** It could not turn up by chance. Any other value, such as `admin`, is replaced only with care. */
+  distinctive: boolean;
+}
+
+const secretName = /token|secret|passw|passphrase|credential|authorization|cookie|apikey|signature/i;
+const secretWord = /(^|[^a-z])(key|auth|pass|pwd|pw|pat|jwt|sig|dsn|bearer|session)($|[^a-z])/i;
+const pointerName = /[-_](url|uri|file|path|dir|mode|type|method)$/i;
+
+/** Whether the name of a variable, flag, header or query parameter says that it holds a credential. */
+export const namesSecret = (name: string): boolean =>
+  !pointerName.test(name) && (secretName.test(name) || secretWord.test(name.replace(/([a-z])([A-Z])/g, '$1_$2')));
+
+/** Whether a value looks generated: a long unbroken run of letters and digits, or a UUID. */
+export const looksSecret = (value: string): boolean =>
+  !/^(\w+:\/\/|[./~]|[a-z]:\\)|\s/i.test(value) &&
+  (/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value) ||
+    value.split(/[^a-z\d]/i).some((run) => run.length >= 16 && /\d/.test(run) && /[a-z]/i.test(run)));
+
+/** Headers that say nothing about who is calling. */
+export const isPlainHeader = (name: string): boolean =>
+  /^(accept(-\w+)?|content-type|user-agent|origin|host|mcp-protocol-version)$/i.test(name);
+
+/** A variable name for a literal credential, such as `VIEWER_AUTHORIZATION`. */
+export const variableName = (...parts: string[]): string =>
+  parts
+    .join('_')
+    .toUpperCase()
+    .replace(/[^A-Z\d]+/g, '_')
+    .replace(/^(?=\d)/, '_');
+
+/** A template with nothing but a scheme or cookie names around its variables. */
+const onlyVariables = /^([\w-]+[ =])?\$\{\w+\}([;,] ?[\w-]+=\$\{\w+\})*$/;
+
+/**
+ * Every credential that one run has met. The methods that take part of a config note the credentials in it, and
+ * return it with `${NAME}` in their place. `owner` starts the names that they invent.
+ */
+export class Secrets {
+  readonly #found = new Map<string, Secret>();
+  readonly #templates = new Map<string, string>();
+  /** The principals' names. Test servers take them as tokens, and they are printed anyway. */
+  readonly callers: string[] = [];
+
+  get all(): Secret[] {
+    return [...this.#found.values()].filter(({ value }) => !this.callers.includes(value));
+  }
+
+  /** Notes that the config wrote `value` as `template`. */
+  written(value: string, template: string): void {
+    if (onlyVariables.test(template.trim())) this.#templates.set(value.trim(), template.trim());
+  }
+
+  /** Notes an environment variable that the config uses. */
+  variable(name: string, value: string): void {
+    this.written(value, `\${${name}}`);
+    if (namesSecret(name) || looksSecret(value)) this.add(value, name);
+  }
+
+  /** Notes a credential. `certain` is false for a value that may as well be a role or a tenant. */
+  add(text: string, name: string, certain = true): string {
+    const value = text.trim();
+    if (onlyVariables.test(value)) return text;
+    if (!certain && this.callers.includes(value)) return this.#templates.get(value) ?? text;
+    const distinctive = looksSecret(value) || (certain && value.length >= 8 && !/^[A-Za-z][a-z]{0,14}$/.test(value));
+    const known = this.#found.get(value);
+    const holder = (): string | undefined => Object.keys(process.env).find((key) => process.env[key] === value);
+    const standIn = known?.standIn ?? this.#templates.get(value) ?? `\${${(distinctive && holder()) || name}}`;
+    if (value) this.#found.set(value, { value, standIn, distinctive: distinctive || known?.distinctive === true });
+    return value ? standIn : text;
+  }
+
+  headers(headers: Record<string, string>, owner: string): Record<string, string> {
+    return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, this.#header(name, value, owner)]));
+  }
+
+  #header(header: string, value: string, owner: string): string {
+    return isPlainHeader(header) ? value : this.#credential(value, variableName(owner, header), namesSecret(header));
+  }
+
+  #credential(value: string, name: string, certain: boolean): string {
+    const [, scheme, token] = (certain && /^(bearer|basic|token|dpop|apikey) +(.+)$/i.exec(value)) || [];
+    if (scheme && token) {
+      if (/^basic$/i.test(scheme)) this.#basic(token, name);
+      const standIn = `${scheme} ${this.add(token, name)}`;
+      this.#found.set(value, { value, standIn, distinctive: true });
+      return standIn;
+    }
+    // Servers echo one cookie or one parameter as readily as the whole header.
+    for (const part of value.match(/(?<=[= ]"?)[^\s;,"=][^\s;,"]*/g) ?? []) this.add(part, name, certain);
+    return this.add(value, name, certain);
+  }
+
+  #basic(token: string, name: string): void {
+    const [, user, password] = /^([^:]*):(.*)$/s.exec(Buffer.from(token, 'base64').toString()) ?? [];
+    if (user === undefined || password === undefined) return;
+    // Some APIs put the key where the user name goes.
+    for (const part of [`${user}:${password}`, password || user]) this.add(part, name);
+    if (looksSecret(user)) this.add(user, name);
+  }
+
+  /** Works on any text that holds a URL, such as a connection string. */
+  url(text: string, owner: string): string {
+    const add = (value: string, key: string): string => {
+      const standIn = this.add(value, variableName(owner, key));
+      this.add(percentDecode(value), standIn.slice(2, -1));
+      return standIn;
+    };
+    return text
+      .replace(/(?<=:\/\/)([^/?#:\s]*:)?([^/?#\s]+)(?=@)/, (_all, user = '', secret) => user + add(secret, 'password'))
+      .replace(/(?<=[?&;])([^=&;#]+)=([^&;#]+)/g, (all, key, value) =>
+        namesSecret(key) || looksSecret(value) ? `${key}=${add(value, key)}` : all,
+      )
+      .replace(/(?<=\w\/)[\w-]+(?=[/?]|$)/g, (part) =>
+        /^https?:/i.test(text) && looksSecret(part) ? add(part, 'path') : part,
+      );
+  }
+
+  env(env: Record<string, string>, owner: string): Record<string, string> {
+    return Object.fromEntries(Object.entries(env).map(([key, value]) => [key, this.#setting(key, value, owner)]));
+  }
+
+  command(argv: readonly string[], owner: string): string[] {
+    return argv.map((word, index) => {
+      if (index === 0) return word;
+      const [, key, value] = /^(-*[\w.-]+)=(.*)$/s.exec(word) ?? [];
+      if (key && value) return `${key}=${this.#setting(key, value, owner)}`;
+      const flag = /^-[\w-]+$/.exec(argv[index - 1] ?? '')?.[0];
+      return word.startsWith('-') ? word : this.#setting(flag ?? `argument${index}`, word, owner);
+    });
+  }
+
+  #setting(key: string, value: string, owner: string): string {
+    if (/^(true|false|yes|no|on|off|0|1)$/i.test(value)) return value;
+    const [, header, content] = /^([\w-]+): ?(?!\/\/)(.+)$/.exec(value) ?? [];
+    if (header && content && namesSecret(header)) return `${header}: ${this.#header(header, content, owner)}`;
+    const shown = this.url(value, owner);
+    if (namesSecret(key) || /^bearer /i.test(value)) return this.#credential(value, variableName(owner, key), true);
+    if (looksSecret(value) || this.#found.has(value)) return this.add(value, variableName(owner, key), false);
+    return shown;
+  }
+}

@@ -1,0 +1,92 @@
+import type { Limits } from '@mcp-exposure/probe';
+import { z } from 'zod';
+import type { OAuthConfig } from '../config/types.js';
+import { post } from '../post.js';
+import { runCommand } from '../subprocess.js';
+import { basicAuthorization } from './url.js';
+
+export interface Token {
+  value: string;
+  /** In milliseconds since the epoch. */
+  expiresAt?: number;
+}
+
+/** Gives the current token. Given one that a server rejected, it gives that token's successor. */
+export type TokenSource = (rejected?: string) => Promise<string>;
+
+const tokenText = /^[!-~]+$/;
+
+/** Keeps a token until shortly before it expires. Callers that need a new one at the same time share one request. */
+export function renewing(issue: () => Promise<Token>): TokenSource {
+  let current: { value: string; renewAt: number } | undefined;
+  let pending: Promise<string> | undefined;
+
+  async function renew(): Promise<string> {
+    const { value, expiresAt = jwtExpiry(value) } = await issue();
+    const life = expiresAt - Date.now();
+    // A token that arrives expired points to a wrong clock, so the server is left to say when it is.
+    current = { value, renewAt: life > 0 ? expiresAt - Math.min(30_000, life / 4) : Infinity };
+    return value;
+  }
+
+  return async (rejected) => {
+    if (!pending && current && current.value !== rejected && Date.now() < current.renewAt) return current.value;
+    pending ??= renew().finally(() => {
+      pending = undefined;
+    });
+    return pending;
+  };
+}
+
+function jwtExpiry(token: string): number {
+  const claims = parseJson(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
+  return (z.object({ exp: z.number() }).safeParse(claims).data?.exp ?? Infinity) * 1000;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Nothing that the command prints is ever quoted: until it succeeds, we do not know which part is the secret. */
+export async function commandToken(command: readonly string[], cwd: string, limits: Limits): Promise<Token> {
+  const options = { cwd, timeoutMs: limits.startMs, maxBytes: 65_536, quoteErrors: false };
+  const value = (await runCommand(command, options)).trim().replace(/^bearer +/i, '');
+  if (!tokenText.test(value)) throw new Error(`${command[0]} must print one token and nothing else`);
+  return { value };
+}
+
+const granted = z.object({
+  access_token: z.string().regex(tokenText),
+  expires_in: z.coerce.number().positive().optional().catch(undefined),
+});
+const refused = z.object({ error: z.string(), error_description: z.string().optional() });
+
+/** The client credentials grant of RFC 6749, section 4.4. */
+export async function oauthToken(oauth: OAuthConfig, serverUrl: string, limits: Limits): Promise<Token> {
+  const { tokenUrl, clientId, clientSecret, scope, audience, resource = serverUrl } = oauth;
+  const form = new URLSearchParams({
+    grant_type: 'client_credentials',
+    resource,
+    ...(scope && { scope }),
+    ...(audience && { audience }),
+    ...(oauth.clientAuth === 'post' && { client_id: clientId, client_secret: clientSecret }),
+  });
+  const headers = {
+    'content-type': 'application/x-www-form-urlencoded',
+    ...(oauth.clientAuth !== 'post' && { authorization: clientAuthorization(oauth) }),
+  };
+  const asked = Date.now();
+  const { ok, status, text } = await post(tokenUrl, headers, form.toString(), limits);
+  const answer = parseJson(text);
+  const token = ok ? granted.safeParse(answer).data : undefined;
+  if (token) return { value: token.access_token, expiresAt: token.expires_in && asked + token.expires_in * 1000 };
+  const { error = 'no access_token', error_description: detail } = refused.safeParse(answer).data ?? {};
+  throw new Error(`${tokenUrl} answered HTTP ${status} with ${error}${detail ? ` (${detail})` : ''}`);
+}
+
+export const clientAuthorization = ({ clientId, clientSecret }: OAuthConfig): string =>
+  basicAuthorization(encodeURIComponent(clientId), encodeURIComponent(clientSecret));
