@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isObject, SetupError } from '@mcp-exposure/probe';
+import { isObject, SetupError } from '@mcp-exposure/probe/internal';
 import { type Source, sourceOf } from '../config/load.js';
 import { findConfig } from '../config/read.js';
 

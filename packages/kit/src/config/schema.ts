@@ -1,4 +1,4 @@
-import { type Check, isObject } from '@mcp-exposure/probe';
+import { type Check, isObject } from '@mcp-exposure/probe/internal';
 import { z } from 'zod';
 import { shownKey, suggest } from './problems.js';
 import type { Config, PrincipalConfig } from './types.js';

@@ -1,4 +1,4 @@
-import { isObject, SetupError } from '@mcp-exposure/probe';
+import { isObject, SetupError } from '@mcp-exposure/probe/internal';
 import type { Report } from '../report.js';
 import type { Secret, Secrets } from './secrets.js';
 

@@ -1,4 +1,4 @@
-import { type Check, groupBy, SetupError, type Status } from '@mcp-exposure/probe';
+import { type Check, groupBy, SetupError, type Status } from '@mcp-exposure/probe/internal';
 import { z } from 'zod';
 import { suggest } from '../config/problems.js';
 import { shownPath } from '../files.js';
