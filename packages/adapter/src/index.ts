@@ -28,3 +28,8 @@ export { defineServer, type Limits, type Server, type ServerOptions } from './se
 export { type MemoryStoreOptions, memoryStore } from './state/memory.js';
 export type { Controls, Settings } from './state/settings.js';
 export type { Fields, Store, Table } from './state/store.js';
+export type { RequestHead } from './transport/channel.js';
+export type { HttpHandler, HttpOptions } from './transport/http.js';
+export type { OAuthOptions } from './transport/oauth.js';
+export type { OriginOptions } from './transport/origins.js';
+export type { StdioOptions } from './transport/stdio.js';

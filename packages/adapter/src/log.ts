@@ -1,7 +1,7 @@
 /** One line of the operator's log. Callers never see it. */
 export interface LogEntry {
   level: 'info' | 'error';
-  /** What happened, such as `policy_failed`, `handler_failed`, `store_failed`, `previewed` or `confirmed`. */
+  /** What happened, such as `policy_failed`, `request_failed`, `store_failed`, `previewed` or `confirmed`. */
   event: string;
   message: string;
   /** What was thrown, if anything. */

@@ -28,8 +28,8 @@ export interface Runtime {
   store: Store;
   events: Events;
   log: Log;
-  /** Open notification streams in this process. */
-  streams: number;
+  /** For each notification stream open in this process, the function that ends it. */
+  streams: Set<() => void>;
   offer(): Promise<Offer>;
 }
 
@@ -90,7 +90,7 @@ export function createRuntime(options: ServerOptions): Runtime {
       await controls.setEnabled(tool, enabled);
     },
   });
-  return { server, options, limits, policy, source, store, events, log, streams: 0, offer };
+  return { server, options, limits, policy, source, store, events, log, streams: new Set(), offer };
 }
 
 function assertOptions(options: ServerOptions, owner: string): void {

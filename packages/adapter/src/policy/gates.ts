@@ -17,14 +17,16 @@ export interface Gate {
   sentence: { one: string; many: string; fix: string };
 }
 
+export const POLICY_GATE: Gate = {
+  name: 'policy',
+  passes: (item, caller) => caller.consult(item.name, () => caller.policy.visible[item.kind](item, caller.context)),
+  refusal: (item) => notExposed(item.name),
+  sentence: { one: 'is not offered here', many: 'are not offered here', fix: "the server's operator decides that" },
+};
+
 /** In order. Lists, refusals, counts and instructions all follow from this list. */
 export const GATES: readonly Gate[] = [
-  {
-    name: 'policy',
-    passes: (item, caller) => caller.consult(item.name, () => caller.policy.visible[item.kind](item, caller.context)),
-    refusal: (item) => notExposed(item.name),
-    sentence: { one: 'is not offered here', many: 'are not offered here', fix: "the server's operator decides that" },
-  },
+  POLICY_GATE,
   {
     name: 'capability',
     passes: ({ capability }, { context }) =>

@@ -1,6 +1,7 @@
 import { assertTier, type Tier } from '../policy/tiers.js';
 import { normalUri } from '../policy/uri.js';
 import { assertKeys, type Item } from '../policy/visibility.js';
+import { type MirroredArgument, mirroredArguments } from '../transport/mirrored.js';
 import { prepared } from '../transport/serialize.js';
 import { admitPreview, admitToken, CONFIRM_TOKEN, underResult } from './advertise.js';
 import type {
@@ -31,6 +32,8 @@ export interface AbilityEntry extends Entry<AnyAbility> {
   output?: CompiledSchema;
   /** Whether a direct call's structured result travels under `result`. */
   wraps: boolean;
+  /** The arguments that 2026-07-28 clients repeat in HTTP headers. */
+  mirrored: MirroredArgument[];
   /** As the get-info tool shows them. */
   schemas: { input_schema: JsonSchema; output_schema?: JsonSchema };
 }
@@ -87,6 +90,7 @@ export function abilityEntry(definition: AnyAbility): AbilityEntry {
     input,
     output,
     wraps,
+    mirrored: mirroredArguments(input.json),
     schemas: { input_schema: inputSchema, output_schema: shown(output?.json) },
     listed: prepared({
       name: toolName,

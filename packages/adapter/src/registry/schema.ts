@@ -28,13 +28,17 @@ export function compileSchema(schema: Schema, side: Side, advertised?: JsonSchem
     json,
     async check(value) {
       const result = await standard.validate(value);
-      return result.issues ? { problem: result.issues.slice(0, 5).map(describeIssue).join('; ') } : result;
+      return result.issues ? { problem: describeIssues(result.issues) } : result;
     },
   };
 }
 
 function isStandard(schema: Schema): schema is StandardSchemaV1 {
   return (schema as Partial<StandardSchemaV1> | null)?.['~standard'] !== undefined;
+}
+
+export function describeIssues(issues: readonly StandardSchemaV1.Issue[]): string {
+  return issues.slice(0, 5).map(describeIssue).join('; ');
 }
 
 function describeIssue({ path = [], message }: StandardSchemaV1.Issue): string {

@@ -1,0 +1,62 @@
+/**
+ * Serves on `@modelcontextprotocol/sdk`: every protocol version up to 2025-11-25.
+ *
+ * @module
+ */
+import { Server as SdkServer } from '@modelcontextprotocol/sdk/server/index.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import {
+  ClientRequestSchema,
+  JSONRPCMessageSchema,
+  type JSONRPCRequest,
+  type PingRequestSchema,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from '@modelcontextprotocol/sdk/types.js';
+import { INVALID_PARAMS, INVALID_REQUEST, RpcError } from './refusal.js';
+import { describeIssues } from './registry/schema.js';
+import type { Server } from './server.js';
+import { type Binding, NO_VALIDATOR, type RpcResponse } from './transport/binding.js';
+import { type HttpHandler, type HttpOptions, serveOverHttp } from './transport/http.js';
+import { assertLegacyVersion } from './transport/message.js';
+import { type StdioOptions, serveOverStdio } from './transport/stdio.js';
+
+const SCHEMAS = new Map(ClientRequestSchema.options.map((schema) => [schema.shape.method.value as string, schema]));
+
+const binding: Binding = {
+  classify(message, headers) {
+    if (!JSONRPCMessageSchema.safeParse(message).success) {
+      throw new RpcError(INVALID_REQUEST, 'The message is not valid JSON-RPC');
+    }
+    assertLegacyVersion(message, headers, SUPPORTED_PROTOCOL_VERSIONS);
+    return 'legacy';
+  },
+
+  async answer({ request, info, capabilities, instructions, handle }) {
+    // This SDK would report bad parameters as an internal error.
+    const schema = SCHEMAS.get(request.method);
+    const issues = schema?.safeParse(request).error?.issues;
+    if (issues) throw new RpcError(INVALID_PARAMS, `Invalid params for ${request.method}: ${describeIssues(issues)}`);
+
+    const server = new SdkServer(info, { capabilities, instructions, jsonSchemaValidator: NO_VALIDATOR });
+    if (schema && handle) server.setRequestHandler(schema as typeof PingRequestSchema, handle);
+
+    const transport: Transport = { start: async () => {}, close: async () => {}, send: async () => {} };
+    await server.connect(transport);
+    // The adapter declares no tasks, and the spec then has a server ignore a request for one.
+    const { task: _, ...params } = request.params ?? { task: undefined };
+    return new Promise((resolve) => {
+      transport.send = async (response) => resolve(response as RpcResponse);
+      transport.onmessage?.({ ...request, params } as JSONRPCRequest);
+    });
+  },
+};
+
+/** Serves one or more servers over Streamable HTTP, each at its route. */
+export function createHttpHandler(servers: Server | readonly Server[], options: HttpOptions): HttpHandler {
+  return serveOverHttp(binding, servers, options);
+}
+
+/** Serves one server over stdio, and resolves when the input ends. */
+export function serveStdio(server: Server, options: StdioOptions): Promise<void> {
+  return serveOverStdio(binding, server, options);
+}

@@ -1,0 +1,49 @@
+import type { Awaitable } from '../deadline.js';
+import type { Asking } from './asking.js';
+import type { Call, HandlerContext, LogLevel } from './context.js';
+import type { Turn } from './turn.js';
+
+const LEVELS: LogLevel[] = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
+const TARGET_KEYS = ['id', 'post_id', 'attachment_id', 'media_id', 'user_id', 'slug', 'name'];
+
+/** Runs work inside the server's interceptors. Only what has passed the gates gets here. */
+export function intercept<T>(
+  turn: Turn,
+  what: Pick<Call, 'kind' | 'name' | 'input'>,
+  work: () => Awaitable<T>,
+): Promise<T> {
+  const { interceptors = [] } = turn.runtime.options;
+  const call = Object.freeze({ ...turn.context, ...what, target: targetOf(turn, what.input) });
+  async function from(index: number): Promise<unknown> {
+    // A caller who left while the gates were deciding must not have anything run.
+    call.signal.throwIfAborted();
+    const interceptor = interceptors[index];
+    return interceptor ? interceptor(call, () => from(index + 1)) : work();
+  }
+  return from(0) as Promise<T>;
+}
+
+/** For logs only. A key missing from the list costs legibility, never safety. */
+export function targetOf({ runtime }: Turn, input: Readonly<Record<string, unknown>>): string | undefined {
+  const values = (runtime.options.targetKeys ?? TARGET_KEYS).map((key) => input?.[key]);
+  const found = values.find((value) => typeof value === 'string' || typeof value === 'number');
+  return found?.toString().slice(0, 200);
+}
+
+export function handlerContext({ context, exchange }: Turn, { ask, canAsk }: Asking): HandlerContext {
+  const progressToken = exchange.params._meta?.progressToken;
+  const { logLevel } = exchange.peer;
+  return {
+    ...context,
+    ask,
+    canAsk,
+    progress(progress, total, message) {
+      if (progressToken === undefined) return;
+      exchange.send({ method: 'notifications/progress', params: { progressToken, progress, total, message } });
+    },
+    log(level, data) {
+      if (logLevel === undefined || LEVELS.indexOf(level) < LEVELS.indexOf(logLevel)) return;
+      exchange.send({ method: 'notifications/message', params: { level, data } });
+    },
+  };
+}

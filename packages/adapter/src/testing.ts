@@ -1,0 +1,150 @@
+/**
+ * The hooks through which the conformance kit's checks reach inside a server. They can pause it and change its
+ * policy, so use this entry point in tests and staging only. Nothing mounts it for you.
+ *
+ * @module
+ */
+import { AsyncResource } from 'node:async_hooks';
+import { setImmediate } from 'node:timers/promises';
+import { currentServer } from './holder.js';
+import type { ExposureFilter } from './policy/exposure.js';
+import { compileVisibility, type Visibility } from './policy/visibility.js';
+import { toolNamed } from './runtime.js';
+import type { Interceptor } from './serve/context.js';
+import { defineServer, runtimeOf, type Server, type ServerOptions } from './server.js';
+import { createHookHandler, type HookHandler } from './testing/handler.js';
+
+export type { HookHandler };
+
+/** What the holder held: the server that took the request, another one, or nothing. */
+export type Held = 'server' | 'other' | 'empty';
+
+/** Pass this as `hooks` in the kit's config. Each applies to every server that the rig defined. */
+export interface TestHooks {
+  /** Switches a tool off for everyone. `hidden: false` puts its switch back. */
+  policy(input: { tool: string; hidden: boolean }): Promise<void>;
+  /** Pauses or resumes. */
+  pause(input: { paused: boolean }): Promise<void>;
+  /** Makes every visibility rule and exposure filter in this process throw, or work again. */
+  outage(input: { failing: boolean }): Promise<void>;
+  /** Announces that a resource changed. */
+  touch(input: { uri: string }): Promise<void>;
+  /** What the holder held in each call, and what a timer left by each finished call would see now. Forgets them. */
+  holder(): Promise<{ during: Held[]; after: Held[] }>;
+  /** The contexts that the exposure filters were given. Forgets them. */
+  contexts(): Promise<{ ability: string; context: Record<string, string | string[] | null> }[]>;
+  /** How often each tool and ability has run. */
+  effects(): Promise<Record<string, number>>;
+}
+
+/** Servers under test, and the hooks into them. */
+export interface TestRig {
+  /** Use in place of `defineServer`. */
+  defineServer(options: ServerOptions): Server;
+  hooks: TestHooks;
+  /** The same hooks over HTTP, for a kit in another process: POST JSON to a path that ends in the hook's name. */
+  handler(options: { token: string }): HookHandler;
+}
+
+/** Readings that nobody collects are dropped, oldest first. */
+const MAX_READINGS = 10_000;
+
+/** Makes a rig. It adds an interceptor and a filter to each server, and wraps its visibility rules. */
+export function createTestRig(): TestRig {
+  const servers: Server[] = [];
+  const calls: { during: Held; ended(): boolean; read(): Held }[] = [];
+  const contexts: Awaited<ReturnType<TestHooks['contexts']>> = [];
+  const effects = new Map<string, number>();
+  const switchedOff = new Map<string, Server[]>();
+  let failing = false;
+
+  function assertWorking(): void {
+    if (failing) throw new Error('The outage hook is on.');
+  }
+
+  const observe: Interceptor = async ({ server, signal, kind, name }, next) => {
+    const read = (): Held => (currentServer() === server ? 'server' : currentServer() ? 'other' : 'empty');
+    let settled = false;
+    // Bound to this call's async context, exactly as a timer that its handler set would be.
+    keep(calls, { during: read(), ended: () => settled || signal.aborted, read: AsyncResource.bind(read) });
+    if (kind === 'tool' || kind === 'ability') effects.set(name, (effects.get(name) ?? 0) + 1);
+    try {
+      return await next();
+    } finally {
+      settled = true;
+    }
+  };
+
+  const record: ExposureFilter = (exposed, ability, { server, principalId, roles, siteId, path }) => {
+    assertWorking();
+    const context = { server: server?.id ?? null, principalId, roles: [...roles], siteId: siteId ?? null, path };
+    keep(contexts, { ability: ability.name, context });
+    return exposed;
+  };
+
+  function breakable(rules: Visibility | undefined, owner: string): Visibility {
+    const visible = compileVisibility(rules, owner);
+    return {
+      visible(item, context) {
+        assertWorking();
+        return visible(item, context);
+      },
+    };
+  }
+
+  async function switchOff(tool: string): Promise<void> {
+    for (const server of servers) {
+      const name = toolNamed(await runtimeOf(server).offer(), tool);
+      if (name === undefined || !(await server.settings()).isEnabled(name)) continue;
+      switchedOff.set(tool, [...(switchedOff.get(tool) ?? []), server]);
+      await server.setEnabled(name, false);
+    }
+  }
+
+  async function putBack(tool: string): Promise<void> {
+    for (const server of switchedOff.get(tool) ?? []) await server.setEnabled(tool, true);
+    switchedOff.delete(tool);
+  }
+
+  const hooks: TestHooks = {
+    policy: ({ tool, hidden }) => (hidden ? switchOff(tool) : putBack(tool)),
+    pause: async ({ paused }) => void (await Promise.all(servers.map((server) => server.setPaused(paused)))),
+    touch: async ({ uri }) => void (await Promise.all(servers.map((server) => server.resourceUpdated(uri)))),
+    async outage(input) {
+      failing = input.failing;
+    },
+    async holder() {
+      const taken = calls.splice(0);
+      const ended = taken.filter((call) => call.ended());
+      // A request outlives its handler by the time it takes to check the result.
+      await setImmediate();
+      return { during: taken.map(({ during }) => during), after: ended.map(({ read }) => read()) };
+    },
+    contexts: async () => contexts.splice(0),
+    effects: async () => Object.fromEntries(effects),
+  };
+
+  return {
+    hooks,
+    handler: ({ token }) => createHookHandler(hooks, token),
+    defineServer(options) {
+      const { id, policy, filters = [], interceptors = [] } = options;
+      const surfaces = (['tools', 'prompts', 'resources'] as const).map((surface) => [
+        surface,
+        breakable(policy?.[surface], `Server "${id}": the ${surface} policy`),
+      ]);
+      const server = defineServer({
+        ...options,
+        policy: { ...policy, ...Object.fromEntries(surfaces) },
+        filters: [record, ...filters],
+        interceptors: [...interceptors, observe],
+      });
+      servers.push(server);
+      return server;
+    },
+  };
+}
+
+function keep<T>(readings: T[], reading: T): void {
+  if (readings.push(reading) > MAX_READINGS) readings.splice(0, MAX_READINGS / 2);
+}
