@@ -1,0 +1,100 @@
+import { type Awaitable, within } from '../deadline.js';
+import { type Log, logToStderr } from '../log.js';
+import { type Caller, compilePolicy, createCaller, type Policy } from '../policy/policy.js';
+import { assertPrincipal, type ClientHint, type Principal } from '../policy/principal.js';
+import { createEvents, type Events } from '../state/events.js';
+import { memoryStore } from '../state/memory.js';
+import { type Controls, createControls } from '../state/settings.js';
+import { failingClosed, type Store } from '../state/store.js';
+import { compileTraits, type Traits, type TraitsOf } from './traits.js';
+
+/** What a request brings to say who sent it. */
+export interface Credentials {
+  /** Empty over stdio. */
+  readonly headers: Headers;
+  /** What the server's own bearer middleware verified, if it has any. */
+  readonly authInfo?: {
+    readonly token: string;
+    readonly clientId: string;
+    readonly scopes: string[];
+    readonly extra?: Record<string, unknown>;
+  };
+}
+
+/** The adapter's policy, and what an existing server's registrations do not say. */
+export interface GuardOptions extends Policy {
+  /** The site's tier until the owner changes it. Default `admin`, so that guarding hides only what you name. */
+  tier?: Policy['tier'];
+  /** Names each request's caller. Nothing, or an error, refuses the request. Default: everyone is `anonymous`. */
+  authenticate?(credentials: Credentials): Awaitable<Principal | null | undefined>;
+  /** Tags, tiers and capabilities by name, URI or URI template; `*` is a wildcard. Tags add up; later keys win. */
+  items?: Readonly<Record<string, Traits>>;
+  /** Adds the `get-site-info` tool, which reports the withheld counts. Default `false`. */
+  siteInfo?: boolean;
+  /** Names the server to policies and in the store. Replicas share it. Default `default`. */
+  id?: string;
+  /** Default: a memory store of its own. */
+  store?: Store;
+  /** Default: JSON lines on stderr. */
+  log?: Log;
+}
+
+/** A compiled policy with its owner's controls. Any number of servers can share one. */
+export type Guard = Omit<Controls, 'resourceUpdated'>;
+
+/** The inside of a guard. */
+export interface Rules {
+  options: GuardOptions;
+  traitsOf: TraitsOf;
+  events: Events;
+  log: Log;
+  identify(credentials: Credentials): Promise<Principal | undefined>;
+  /** Reads the owner's settings afresh. Rejects with a refusal if the store fails. */
+  callerFor(principal: Principal, client?: ClientHint): Promise<Caller>;
+}
+
+const WAIT_MS = 5000;
+const ANONYMOUS: Principal = Object.freeze({ id: 'anonymous' });
+const compiled = new WeakMap<object, Rules>();
+
+/**
+ * Compiles a policy once, for all the servers that a factory builds, and returns the owner's controls over them.
+ *
+ * @throws If the options are wrong.
+ */
+export function createGuard(options: GuardOptions): Guard {
+  if (typeof options !== 'object' || options === null) throw new TypeError('guard() needs a policy.');
+  const { authenticate, items = {}, siteInfo: _, id = 'default', store: given, log = logToStderr, ...rest } = options;
+  if ('authenticate' in options && typeof authenticate !== 'function') {
+    throw new TypeError('guard(): "authenticate" must be a function.');
+  }
+  const policy = compilePolicy({ ...rest, tier: rest.tier ?? 'admin' }, 'guard()');
+  // A guard keeps only settings there: the SDK holds the sessions.
+  const store = failingClosed(given ?? memoryStore({ maxSessions: 1, maxTokens: 1 }), log, WAIT_MS);
+  const events = createEvents(store, id);
+  const { resourceUpdated: _unused, ...controls } = createControls(store, events, id, policy.initial);
+
+  compiled.set(controls, {
+    options,
+    traitsOf: compileTraits(items),
+    events,
+    log,
+    async identify(credentials) {
+      if (!authenticate) return ANONYMOUS;
+      try {
+        const principal = await within(WAIT_MS, authenticate(credentials));
+        return principal ? assertPrincipal(principal) : undefined;
+      } catch (error) {
+        log({ level: 'error', event: 'authentication_failed', message: '"authenticate" failed.', error });
+        return undefined;
+      }
+    },
+    callerFor: async (principal, client) =>
+      createCaller(policy, await controls.settings(), { serverId: id, principal, client }, log),
+  });
+  return Object.freeze(controls);
+}
+
+export function rulesOf(policy: Guard | GuardOptions): Rules {
+  return compiled.get(policy) ?? (compiled.get(createGuard(policy as GuardOptions)) as Rules);
+}
