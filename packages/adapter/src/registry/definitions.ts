@@ -82,7 +82,7 @@ export interface PromptMessage {
 /** A prompt. */
 export interface PromptDefinition<Arguments extends Record<string, PromptArgument>> extends Definition {
   name: string;
-  arguments?: Arguments;
+  arguments?: Arguments & Record<string, PromptArgument>;
   /** Returns messages, or the text of one user message. */
   handler(input: PromptInput<Arguments>, context: HandlerContext): Awaitable<string | readonly PromptMessage[]>;
 }
