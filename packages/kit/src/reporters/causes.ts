@@ -1,4 +1,5 @@
-import type { CheckResult, Finding, Severity } from '@mcp-exposure/probe';
+import type { Finding, Severity } from '@mcp-exposure/probe';
+import type { ReportedCheck, ReportedFinding } from '../report.js';
 import { groupBy, unique } from './wording.js';
 
 /** Principals to whom the same items leak on the same protocol versions. */
@@ -10,9 +11,9 @@ export interface Audience {
 
 /** The findings of one check that differ only in principal, protocol version and items. */
 export interface Cause {
-  check: CheckResult;
+  check: ReportedCheck;
   /** The first of them, whose exchanges stand for all. */
-  finding: Finding;
+  finding: ReportedFinding;
   audiences: Audience[];
 }
 
@@ -22,6 +23,9 @@ const rank = ({ finding }: Cause): number =>
   SEVERITIES.indexOf(finding.severity) + (finding.status === 'fail' ? 0 : SEVERITIES.length);
 
 const itemsKey = (items: string[]): string => JSON.stringify(items.toSorted());
+
+const causeKey = ({ status, severity, message, known }: ReportedFinding): string =>
+  JSON.stringify([status, severity, message, known]);
 
 function audiencesOf(findings: Finding[]): Audience[] {
   const each = [...groupBy(findings, (found) => found.principal + itemsKey(found.items)).values()].map((group) => ({
@@ -36,12 +40,14 @@ function audiencesOf(findings: Finding[]): Audience[] {
 }
 
 /** Each cause once, worst first. */
-export function causesOf(checks: readonly CheckResult[]): Cause[] {
+export function causesOf(checks: readonly ReportedCheck[]): Cause[] {
   return checks
     .flatMap((check) =>
-      [...groupBy(check.findings, (found) => `${found.status} ${found.severity} ${found.message}`).values()].map(
-        (findings) => ({ check, finding: findings[0], audiences: audiencesOf(findings) }),
-      ),
+      [...groupBy(check.findings, causeKey).values()].map((findings) => ({
+        check,
+        finding: findings[0],
+        audiences: audiencesOf(findings),
+      })),
     )
     .sort((a, b) => rank(a) - rank(b));
 }

@@ -1,4 +1,4 @@
-import type { Exchange } from '@mcp-exposure/probe';
+import { type Exchange, isObject } from '@mcp-exposure/probe/internal';
 import { diffArrays } from 'diff';
 import { clip, count } from './wording.js';
 
@@ -15,22 +15,20 @@ export interface Evidence {
 }
 
 const WIDTH = 400;
+const FOLD = new RegExp(`.{1,${WIDTH}}`, 'gs');
 const CONTEXT = 3;
 // These follow from the clock or the body, so a difference in them says nothing more.
 const INCIDENTAL = new Set(['date', 'content-length', 'etag']);
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** The method and parameters on one line, without the protocol's own `_meta`. */
 export function requestLine({ request }: Exchange): string {
-  if (!isRecord(request)) return clip(typeof request === 'string' ? request : (JSON.stringify(request) ?? ''), WIDTH);
-  const { _meta, ...params } = isRecord(request.params) ? request.params : {};
+  if (!isObject(request)) return clip(typeof request === 'string' ? request : (JSON.stringify(request) ?? ''), WIDTH);
+  const { _meta, ...params } = isObject(request.params) ? request.params : {};
   return clip(`${request.method} ${Object.keys(params).length > 0 ? JSON.stringify(params) : ''}`.trim(), WIDTH);
 }
 
 function withoutEnvelope(message: unknown): unknown {
-  if (!isRecord(message)) return message;
+  if (!isObject(message)) return message;
   const { jsonrpc: _version, id: _id, ...rest } = message;
   return rest;
 }
@@ -52,6 +50,9 @@ export function answerLines(exchange: Exchange, other: Exchange = exchange, inde
 
 /** The answer on one line. */
 export const answerLine = (exchange: Exchange): string => clip(answerLines(exchange, exchange, 0).join(' '), WIDTH);
+
+/** Long lines are folded, not cut: the difference may be at the end of one. */
+const fold = (lines: string[]): string[] => lines.flatMap((line) => line.match(FOLD) ?? []);
 
 function diff(missing: string[], hidden: string[]): Line[] {
   // Past this many edits the answers have nothing in common, and the search for it is quadratic.
@@ -88,7 +89,7 @@ export function evidenceOf(exchanges: Exchange[]): Evidence {
   const missing = exchanges.find(({ role }) => role === 'missing');
   if (!hidden || !missing) return { others: exchanges };
   return {
-    pair: { hidden, missing, diff: diff(answerLines(missing, hidden), answerLines(hidden, missing)) },
+    pair: { hidden, missing, diff: diff(fold(answerLines(missing, hidden)), fold(answerLines(hidden, missing))) },
     others: exchanges.filter((exchange) => exchange !== hidden && exchange !== missing),
   };
 }

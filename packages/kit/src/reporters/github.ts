@@ -45,6 +45,7 @@ function section(cause: Cause, report: Report): string {
   return [
     `### ${finding.status.toUpperCase()} ${prose(check.id)} (${finding.severity})`,
     `**Cause:** ${prose(finding.message)}`,
+    ...(finding.known ? [`**Known:** ${prose(finding.known)}`] : []),
     audiences.map((one) => `- **${prose(who(one))}** ${prose(someOf(one.items, 20))}`).join('\n'),
     ...fenced('text', finding.story?.map((step, at) => `${at + 1}. ${step}`) ?? []),
     ...evidence(cause),

@@ -1,10 +1,9 @@
-import type { Exchange } from '@mcp-exposure/probe';
+import { type Exchange, STATELESS } from '@mcp-exposure/probe/internal';
 import type { Report, ReportedPrincipal } from '../report.js';
 import type { Cause } from './causes.js';
 import { printable } from './printable.js';
 import { expanding, literal } from './shell.js';
 
-const FIRST_STATELESS = '2026-07-28';
 const SESSION = 'mcp-session-id';
 const POST_HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
 
@@ -30,20 +29,22 @@ const words = (...parts: (string | string[])[]): string => parts.flat().join(' '
 const curl = (url: string, { headers = {} }: ReportedPrincipal): string =>
   words('curl -gsSN', url, headerFlags(headers, expanding));
 
-function overHttp(exchange: Exchange, principal: ReportedPrincipal): string[] {
+/** `owner` opens the session, which is not `principal` where the finding is about borrowing one. */
+function overHttp(exchange: Exchange, principal: ReportedPrincipal, owner: ReportedPrincipal): string[] {
   const { [SESSION]: session, ...sent } = exchange.requestHeaders ?? {};
-  const post = `${curl(expanding(principal.url ?? ''), principal)} -i -m 30`;
-  const flags = headerFlags({ ...POST_HEADERS, ...sent }, literal);
-  const body = `--data-raw ${message(exchange.request)}`;
-  if (session === undefined) return [`${post} \\`, `  ${words(flags)} \\`, `  ${body}`];
-  const plain = words(headerFlags(POST_HEADERS, literal));
+  const post = (as: ReportedPrincipal): string => `${curl(expanding(as.url ?? ''), as)} -i -m 30`;
+  const request = (...more: string[]): string[] => [
+    `${words(post(principal), more)} \\`,
+    `  ${words(headerFlags({ ...POST_HEADERS, ...sent }, literal))} \\`,
+    `  --data-raw ${message(exchange.request)}`,
+  ];
+  if (session === undefined) return request();
   const version = headerFlags({ 'mcp-protocol-version': exchange.protocol }, literal);
   return [
-    `mcp() { ${post} "$@"; }`,
-    `SESSION=$(mcp ${plain} -d ${initialize(exchange.protocol)} | grep -i '^${SESSION}:' | tr -d '\\r')`,
-    words('mcp -o /dev/null -H "$SESSION"', plain, version, '-d', INITIALIZED),
-    words('mcp -H "$SESSION"', flags, '\\'),
-    `  ${body}`,
+    `handshake() { ${words(post(owner), headerFlags(POST_HEADERS, literal))} "$@"; }`,
+    `SESSION=$(handshake -d ${initialize(exchange.protocol)} | grep -i '^${SESSION}:' | tr -d '\\r')`,
+    words('handshake -o /dev/null -H "$SESSION"', version, '-d', INITIALIZED),
+    ...request('-H "$SESSION"'),
   ];
 }
 
@@ -65,7 +66,7 @@ function overStdio(exchange: Exchange, { command = [], env = {}, cwd }: Reported
   const launch = words(variables.length > 0 ? ['env', ...variables] : [], command.map(expanding));
   const handshake = `printf '%s\\n' ${initialize(exchange.protocol)}; sleep 1; printf '%s\\n' ${INITIALIZED}`;
   return [
-    ...(exchange.protocol < FIRST_STATELESS ? [`{ ${handshake}`] : ['{']),
+    ...(exchange.protocol !== STATELESS ? [`{ ${handshake}`] : ['{']),
     // A server may exit as soon as its input closes, with the answer unsent.
     `  printf '%s\\n' ${message(exchange.request)}; sleep 3`,
     `} | ${cwd && cwd !== '.' ? `(cd ${expanding(cwd)} && ${launch})` : launch}`,
@@ -90,8 +91,10 @@ function rerun(id: string, { config, seed, principals }: Report): string[] {
  */
 export function replay({ check, finding }: Cause, report: Report): string[] {
   const exchange = finding.exchanges.find(({ role }) => role === 'hidden');
-  const principal = report.principals.find(({ name }) => name === exchange?.principal);
+  const named = (wanted?: string): ReportedPrincipal | undefined =>
+    report.principals.find(({ name }) => name === wanted);
+  const principal = named(exchange?.principal);
   const ordered = finding.story || finding.exchanges.some(({ role }) => role === 'step');
   if (!exchange || !principal || principal.inProcess || ordered) return rerun(check.id, report);
-  return BY_TRANSPORT[exchange.transport](exchange, principal);
+  return BY_TRANSPORT[exchange.transport](exchange, principal, named(exchange.sessionOf) ?? principal);
 }

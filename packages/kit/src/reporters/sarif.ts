@@ -47,6 +47,7 @@ function result({ check, finding, audiences }: Cause, report: Report): object {
     message: message(`${finding.message} (${reach})`),
     locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine: 1 } } }],
     partialFingerprints: { 'cause/v1': createHash('sha256').update(identity).digest('hex') },
+    suppressions: finding.known ? [{ kind: 'external', justification: printable(finding.known) }] : [],
     properties: { severity: finding.severity, audiences },
   };
 }

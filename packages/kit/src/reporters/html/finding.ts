@@ -44,11 +44,12 @@ ${items.length > MOST_ITEMS && disclosure(`All ${count(items.length, 'item')}`, 
 
 /** One cause, with hidden and missing side by side. */
 export function finding(cause: Cause, report: Report): Markup {
-  const { status, severity, message, story } = cause.finding;
+  const { status, severity, message, story, known } = cause.finding;
   const command = replay(cause, report);
   return markup`<article class="${status}">
 <h3>${badge(status)} ${cause.check.id} <span class="faint">(${severity})</span></h3>
 <p>${message}</p>
+${known && markup`<p><b>Known:</b> ${known}</p>`}
 ${cause.audiences.map(audience)}
 ${story && markup`<ol>${story.map((step) => markup`<li>${step}</li>`)}</ol>`}
 ${exchanges(evidenceOf(cause.finding.exchanges))}
