@@ -8,14 +8,14 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^@mcp-exposure\/(probe|adapter)$/, replacement: at('packages/$1/src/index.ts') },
-      { find: /^@mcp-exposure\/adapter\/(.+)$/, replacement: at('packages/adapter/src/$1.ts') },
+      { find: /^@mcp-exposure\/(probe|adapter)\/(.+)$/, replacement: at('packages/$1/src/$2.ts') },
       { find: /^@mcp-exposure\/suites$/, replacement: at('suites/src/index.ts') },
       { find: /^mcp-exposure$/, replacement: at('packages/kit/src/index.ts') },
       { find: /^mcp-exposure\/vitest$/, replacement: at('packages/kit/src/vitest.ts') },
     ],
   },
   test: {
-    include: ['{packages/*,suites,fixtures,examples,.}/test/**/*.test.ts'],
+    include: ['test/**/*.test.ts', '{packages/*,suites,fixtures,examples}/test/**/*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     coverage: {
