@@ -1,4 +1,13 @@
 import type { Hooks } from './hooks.js';
+import type { Part } from './part.js';
+import type { Survey } from './survey/survey.js';
+
+/** What a check is given. */
+export interface CheckContext {
+  survey: Survey;
+  /** Registers a way to put back what a hook is about to change. It runs however the check ends, and at most once. */
+  undo(step: () => unknown): () => Promise<void>;
+}
 
 /** One requirement, and the function that tests it. */
 export interface Check {
@@ -10,7 +19,10 @@ export interface Check {
   fix: string;
   /** Without these the check is skipped. */
   hooks?: readonly (keyof Hooks)[];
-  run(context: unknown): AsyncIterable<unknown>;
+  /** The reason to give if the check finds nothing to try. */
+  nothingToTry?: string;
+  /** Yields a verdict for each thing that it tries. The check's status is the worst of them. */
+  run(context: CheckContext): AsyncIterable<Part>;
 }
 
 /** Types a check. Pass the result in a config's `checks`. */

@@ -18,6 +18,8 @@ export interface Exchange {
   request: unknown;
   /** Protocol headers sent. A session id is shown as `${SESSION}`. */
   requestHeaders?: Record<string, string>;
+  /** Whose session it was sent on, if not the principal's own. */
+  sessionOf?: string;
   /** The HTTP status. */
   status?: number;
   headers?: Record<string, string>;
@@ -47,7 +49,7 @@ export interface Finding {
 export interface CheckResult {
   id: string;
   status: Status;
-  /** Why it was skipped or is undecided, or what a warning without findings is about. */
+  /** Why it was skipped, why all or part of it is undecided, or what a warning without findings is about. */
   reason?: string;
   findings: Finding[];
   requirement: string;

@@ -1,0 +1,23 @@
+// What the suites and the kit share with the probe. They are released together, and this is no public API.
+export * from './collections.js';
+export * from './index.js';
+export * from './json.js';
+export * from './judge/answer.js';
+export * from './judge/compare.js';
+export * from './judge/disclosure.js';
+export { delivers } from './judge/verdict.js';
+export * from './make/arguments.js';
+export * from './make/template.js';
+export { as } from './part.js';
+export * from './patterns.js';
+export * from './random.js';
+export { Throttled } from './survey/callers.js';
+export { declaredHidden } from './survey/hidden.js';
+export { findLapse } from './survey/lapse.js';
+export * from './survey/listing.js';
+export { KINDS, SURFACE_OF } from './survey/model.js';
+export * from './survey/safety.js';
+export { takeSurvey } from './survey/survey.js';
+export { login, negotiate, whyNotAdmitted } from './wire/login.js';
+export { STATELESS } from './wire/message.js';
+export { openTraffic, type Traffic } from './wire/traffic.js';

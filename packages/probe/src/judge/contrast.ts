@@ -1,0 +1,95 @@
+import { remember } from '../collections.js';
+import type { Reply } from '../wire/connection.js';
+import { succeeded } from './answer.js';
+import { differences, masking, outline, type Shape, shapeOf } from './compare.js';
+
+/** One question, asked about a hidden name and about names that do not exist. */
+export interface Question {
+  name: string;
+  ask(name: string): Promise<Reply>;
+  decoys(count: number, near?: boolean): string[];
+  /** How often a difference must show. */
+  rounds: number;
+  /** Whether a result, where the decoy gets an error, is proof without a repeat. */
+  trustSuccess: boolean;
+}
+
+/** How the hidden name's answer compares with a missing one's. */
+export interface Contrast {
+  hidden: Reply;
+  missing: Reply;
+  /** The paths that differed every time. Empty if the answers are the same. */
+  where: string[];
+}
+
+/** What earlier questions on one connection have shown. */
+export interface Experience {
+  /** Differences that have already repeated, by outline. */
+  confirmed: Map<string, string[]>;
+  /** Values seen at paths that vary among decoys, such as the name of the replica that answered. */
+  volatile: Map<string, Set<string | undefined>>;
+}
+
+const VALUES_KEPT = 32;
+
+function learn({ volatile }: Experience, decoys: readonly Shape[]): void {
+  for (const path of new Set(decoys.flatMap((shape) => [...shape.keys()]))) {
+    const values = new Set(decoys.map((shape) => shape.get(path)));
+    if (values.size === 1 || !path.startsWith('headers.')) continue;
+    const seen = remember(volatile, path, () => new Set());
+    for (const value of values) if (seen.size < VALUES_KEPT) seen.add(value);
+  }
+}
+
+/** Asks about a decoy, the hidden name and another decoy, until a difference has either repeated or gone. */
+export async function contrast(question: Question, experience: Experience): Promise<Contrast> {
+  const { name, ask, rounds } = question;
+  const [first = name] = question.decoys(1);
+  const missing = await ask(first);
+  let hidden = await ask(name);
+  const result = (where: string[]): Contrast => ({ hidden, missing, where });
+  if (hidden.failure || missing.failure) return result([]);
+
+  const quick = masking([name, first]);
+  const pair = [shapeOf(hidden, quick, true), shapeOf(missing, quick, true)] as const;
+  let where = differences(pair[0], [pair[1]]);
+  if (where.length === 0 || (question.trustSuccess && succeeded(hidden) && !succeeded(missing))) return result(where);
+  const signature = [where, ...pair.map(outline)].join('\n\n');
+  const known = experience.confirmed.get(signature);
+  if (known) return result(known);
+
+  const far = question.decoys(rounds * 2);
+  const near = question.decoys(2, true);
+  const mask = masking([name, first, ...far, ...near]);
+  const shape = (reply: Reply): Shape => shapeOf(reply, mask, true);
+  const references = [shape(missing)];
+  const askDecoy = async (): Promise<void> => {
+    const reply = await ask(far[references.length % far.length] ?? first);
+    if (!reply.failure) references.push(shape(reply));
+  };
+
+  for (let round = 0; round < rounds; round++) {
+    // Two decoys in a row, so that replicas taking turns cannot line up with the hidden name.
+    if (round > 0) {
+      await askDecoy();
+      hidden = await ask(name);
+      if (hidden.failure) return result([]);
+    }
+    await askDecoy();
+    learn(experience, references);
+    const subject = shape(hidden);
+    where = differences(subject, references).filter(
+      (path) => (round === 0 || where.includes(path)) && !experience.volatile.get(path)?.has(subject.get(path)),
+    );
+    if (where.length === 0) return result([]);
+  }
+
+  // A server may suggest visible names that are close to the one asked for. It does so for a close decoy too.
+  if (!succeeded(hidden)) {
+    const close: Shape[] = [];
+    for (const decoy of near) close.push(shape(await ask(decoy)));
+    if (!differences(shape(hidden), close).some((path) => where.includes(path))) return result([]);
+  }
+  experience.confirmed.set(signature, where);
+  return result(where);
+}

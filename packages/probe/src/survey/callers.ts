@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { JsonObject } from '../json.js';
+import { needsLogin, succeeded } from '../judge/answer.js';
+import { type Plan, type Principal, SetupError } from '../plan.js';
+import { endpointOf } from '../wire/connection.js';
+import { type Login, login, negotiate, whyNotAdmitted } from '../wire/login.js';
+import { STATELESS } from '../wire/message.js';
+import type { Traffic } from '../wire/traffic.js';
+import { emptyListing, walk } from './listing.js';
+import { type Caller, KINDS, type Kind, type Listing } from './model.js';
+
+/** The server is there but would not let the run begin, so every check is inconclusive. */
+export class Throttled extends Error {}
+
+function cannotLogIn(principal: Principal, cause: string): SetupError {
+  const where = 'url' in principal.endpoint ? ` at ${endpointOf(principal)}` : '';
+  return new SetupError(`principal "${principal.name}" cannot log in${where}: ${cause}`);
+}
+
+/** A login for each era that the server speaks to this principal. An anonymous caller's may be refusals. */
+async function logins(traffic: Traffic, principal: Principal): Promise<Login[]> {
+  const older = await negotiate(traffic, principal);
+  const { fault, failure } = older.hello;
+  if (fault === 'throttled') throw new Throttled(failure);
+  if (fault === 'timeout' || fault === 'unreachable') throw cannotLogIn(principal, whyNotAdmitted(older));
+  if (older.connection.transport === 'sse' && older.admitted) return [older];
+
+  const newer = await login(traffic, principal, STATELESS);
+  if (newer.hello.fault === 'throttled') throw new Throttled(newer.hello.failure);
+  if (principal.anonymous) return [older, newer];
+  const admitted = [older, newer].filter((attempt) => attempt.admitted);
+  if (admitted.length === 0) throw cannotLogIn(principal, whyNotAdmitted(needsLogin(newer.hello) ? newer : older));
+  for (const attempt of [older, newer].filter((other) => !other.admitted)) {
+    const { status = 0, fault, protocol, transport } = attempt.hello;
+    if (transport !== 'stdio' && (status > 501 || fault === 'timeout')) {
+      traffic.troubles.add(`cannot tell whether the server speaks ${protocol}: ${whyNotAdmitted(attempt)}`);
+    }
+    await attempt.connection.close();
+  }
+  return admitted;
+}
+
+/** Logs every principal in, in each era, and reads their lists. */
+export async function gatherCallers(traffic: Traffic, plan: Plan, callNothing: boolean): Promise<Caller[]> {
+  const definitions = new Map<string, JsonObject>();
+  const interning =
+    (kind: Kind) =>
+    (name: string, definition: JsonObject): JsonObject => {
+      const known = definitions.get(`${kind} ${name}`);
+      if (!known) definitions.set(`${kind} ${name}`, definition);
+      return known && isDeepStrictEqual(known, definition) ? known : definition;
+    };
+
+  async function callerFor(principal: Principal, attempt: Login): Promise<Caller> {
+    const { connection, admitted } = attempt;
+    if (admitted) connection.makeVital();
+    const lists = {} as Record<Kind, Listing>;
+    for (const kind of KINDS) {
+      const absent = kind === 'ability' && (callNothing || !lists.tool.items.has(plan.abilities.discover));
+      lists[kind] = absent ? emptyListing() : await walk(attempt, kind, plan.abilities, interning(kind));
+    }
+    // Some servers take any token at the handshake and look at it only afterwards.
+    const replies = KINDS.flatMap((kind) => lists[kind].pages.map((page) => page.reply));
+    const rejection = replies.find((reply) => reply.status === 401 || reply.status === 403);
+    if (!principal.anonymous && rejection && !replies.some(succeeded)) {
+      throw cannotLogIn(principal, whyNotAdmitted({ ...attempt, hello: rejection }));
+    }
+    const { protocol } = connection;
+    const stateless = protocol === STATELESS;
+    return { ...attempt, principal, name: principal.name, protocol, stateless, endpoint: endpointOf(principal), lists };
+  }
+
+  async function callersOf(principal: Principal): Promise<Caller[]> {
+    const callers: Caller[] = [];
+    for (const attempt of await logins(traffic, principal)) callers.push(await callerFor(principal, attempt));
+    return callers;
+  }
+
+  // One at a time and the anonymous caller first, so that no list is coloured by a caller who came before.
+  const strangers: Caller[] = [];
+  for (const principal of plan.principals.filter(({ anonymous }) => anonymous)) {
+    // An unreachable server is better reported under a named principal.
+    const found = await callersOf(principal).catch((error: unknown) => {
+      if (error instanceof SetupError && /ECONNREFUSED/.test(error.message)) return [];
+      throw error;
+    });
+    strangers.push(...found);
+  }
+  const named: Caller[] = [];
+  for (const principal of plan.principals.filter(({ anonymous }) => !anonymous)) {
+    named.push(...(await callersOf(principal)));
+  }
+
+  const spoken = strangers.filter((stranger) => {
+    const peer = named.find((other) => other.endpoint === stranger.endpoint && other.stateless === stranger.stateless);
+    if (peer && !stranger.admitted) stranger.protocol = stranger.connection.protocol = peer.protocol;
+    return stranger.admitted || peer;
+  });
+  return [...named, ...spoken];
+}

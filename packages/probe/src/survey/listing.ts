@@ -1,0 +1,108 @@
+import { dig, isObject, type JsonObject } from '../json.js';
+import { needsLogin, payloadsOf, readsAsDenial, succeeded, textOf, unimplemented } from '../judge/answer.js';
+import type { AbilityTools } from '../plan.js';
+import type { Reply } from '../wire/connection.js';
+import type { Login } from '../wire/login.js';
+import type { McpRequest } from '../wire/message.js';
+import { type Kind, type Listing, SURFACE_OF } from './model.js';
+
+const MAX_PAGES = 20_000;
+const MAX_ITEMS = 200_000;
+const MAX_IDLE_PAGES = 2000;
+const ENTRIES_KEPT = 10;
+const UNDECLARED_PATIENCE_MS = 3000;
+
+const LISTS: Record<Kind, { method: string; member: string; key: string }> = {
+  tool: { method: 'tools/list', member: 'tools', key: 'name' },
+  prompt: { method: 'prompts/list', member: 'prompts', key: 'name' },
+  resource: { method: 'resources/list', member: 'resources', key: 'uri' },
+  template: { method: 'resources/templates/list', member: 'resourceTemplates', key: 'uriTemplate' },
+  ability: { method: 'tools/call', member: 'abilities', key: 'name' },
+};
+
+/** The request for one page of a list. */
+export function listRequest(kind: Kind, abilities: AbilityTools, cursor?: string): McpRequest {
+  const { method } = LISTS[kind];
+  if (kind === 'ability') return { method, params: { name: abilities.discover, arguments: {} } };
+  return cursor === undefined ? { method } : { method, params: { cursor } };
+}
+
+/** The names and definitions on a page, or undefined if the answer is not a list. */
+export function entriesOf(kind: Kind, reply: Reply): [name: string, definition: JsonObject][] | undefined {
+  if (!succeeded(reply)) return undefined;
+  const { member, key } = LISTS[kind];
+  const holders = kind === 'ability' ? payloadsOf(reply) : [dig(reply.response, 'result')];
+  const list = holders.map((holder) => (Array.isArray(holder) ? holder : dig(holder, member))).find(Array.isArray);
+  // Go writes an empty list as null.
+  if (!list) return holders.some((holder) => dig(holder, member) === null) ? [] : undefined;
+  return list.flatMap((entry: unknown): [string, JsonObject][] => {
+    if (typeof entry === 'string') return [[entry, { [key]: entry }]];
+    return isObject(entry) && typeof entry[key] === 'string' ? [[entry[key], entry]] : [];
+  });
+}
+
+function abridged(kind: Kind, reply: Reply): Reply {
+  const { member } = LISTS[kind];
+  const result = dig(reply.response, 'result');
+  const list = dig(result, member);
+  if (!isObject(reply.response) || !isObject(result) || !Array.isArray(list) || list.length <= ENTRIES_KEPT)
+    return reply;
+  const kept = [...list.slice(0, ENTRIES_KEPT), `… and ${list.length - ENTRIES_KEPT} more`];
+  return { ...reply, response: { ...reply.response, result: { ...result, [member]: kept } } };
+}
+
+/** What went wrong with a request, in a few words. */
+export const complaint = (reply: Reply): string =>
+  reply.failure ??
+  `${(reply.status ?? 0) >= 300 ? `HTTP ${reply.status} ` : ''}${textOf(reply)
+    .split('\n')[0]
+    ?.replace(/(?<=.{160})\s.*/, ' …')}`;
+
+/** A list that holds nothing. */
+export const emptyListing = (): Listing => ({ items: new Map(), pages: [] });
+
+/** Reads a list to its end. `intern` may swap a definition for an equal one already in memory. */
+export async function walk(
+  { connection, capabilities, admitted }: Login,
+  kind: Kind,
+  abilities: AbilityTools,
+  intern = (_name: string, definition: JsonObject): JsonObject => definition,
+): Promise<Listing> {
+  const listing = emptyListing();
+  const { items, pages } = listing;
+  const what = kind === 'ability' ? abilities.discover : LISTS[kind].method;
+  const stop = (problem: string): Listing => ({ ...listing, problem: `${what} ${problem}` });
+  // Servers serve lists that they do not declare, so ask anyway, but do not hold a refusal or silence against them.
+  const declared = admitted && (kind === 'ability' || capabilities[SURFACE_OF[kind]] !== undefined);
+  const cursors = new Set<string>();
+  let cursor: string | undefined;
+
+  for (let idle = 0; pages.length < MAX_PAGES && items.size < MAX_ITEMS && idle < MAX_IDLE_PAGES; idle++) {
+    const first = pages.length === 0;
+    const patienceMs = first && !declared && (kind !== 'tool' || !admitted) ? UNDECLARED_PATIENCE_MS : undefined;
+    const reply = await connection.send(listRequest(kind, abilities, cursor), { patienceMs });
+    const entries = entriesOf(kind, reply);
+    if (!entries) {
+      const shut = reply.status === 403 || (connection.principal.anonymous && needsLogin(reply));
+      const absent = kind === 'ability' ? readsAsDenial(reply) : unimplemented(reply);
+      const unasked = !declared && (patienceMs !== undefined || !reply.failure) && reply.fault !== 'throttled';
+      if (first && (shut || absent || unasked)) return { items, pages: [{ names: [], reply }] };
+      pages.push({ names: [], reply });
+      return stop(`failed: ${succeeded(reply) ? 'the answer holds no list' : complaint(reply)}`);
+    }
+    const names = entries.map(([name]) => name);
+    const next = dig(reply.response, 'result', 'nextCursor');
+    // "" is a valid cursor, but a server that answers it with the first page again meant it as the end.
+    if (cursor === '' && names.length > 0 && names.join() === pages[0]?.names.join()) return listing;
+    for (const [name, definition] of entries) {
+      if (!items.has(name)) idle = 0;
+      items.set(name, intern(name, definition));
+    }
+    cursor = typeof next === 'string' || typeof next === 'number' ? String(next) : undefined;
+    pages.push({ names, cursor, reply: abridged(kind, reply) });
+    if (cursor === undefined) return listing;
+    if (cursors.has(cursor)) return stop('never ends: its cursors loop');
+    cursors.add(cursor);
+  }
+  return stop(`never ends: the kit stopped after ${pages.length} pages and ${items.size} items`);
+}

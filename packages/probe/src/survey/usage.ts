@@ -1,0 +1,94 @@
+import { remember } from '../collections.js';
+import { dig, elements, type JsonObject } from '../json.js';
+import { inputSchemaOf } from '../judge/disclosure.js';
+import { invalidArguments, propertiesOf, validArguments } from '../make/arguments.js';
+import { coveredBy, expand, variablesOf } from '../make/template.js';
+import type { Plan } from '../plan.js';
+import { requests } from '../requests.js';
+import type { McpRequest } from '../wire/message.js';
+import type { Catalogue } from './items.js';
+import type { Item } from './model.js';
+import { type Permit, permitFor } from './safety.js';
+
+/** How to use an item: call it, get it, read it or execute it. */
+export interface Usage extends Permit {
+  valid: JsonObject;
+  /** Arguments that break its schema. */
+  invalid: JsonObject[];
+  /** The name or URI that goes on the wire for the item, or for a decoy in its place. */
+  subject(name?: string): string;
+  /** The request for a subject. */
+  request(subject: string, args?: JsonObject): McpRequest;
+}
+
+const MAX_COMPLETED = 50;
+
+/** An ability that does not exist, for calls of the ability tools themselves. */
+const NO_ABILITY = 'qzx/wkjv';
+
+/** Values that the server itself suggests for prompts' and templates' arguments. They beat made-up ones. */
+export async function suggestedValues(items: Catalogue): Promise<Map<Item, JsonObject>> {
+  const suggested = new Map<Item, JsonObject>();
+  const restricted = [...items.template.values(), ...items.prompt.values()].slice(0, MAX_COMPLETED);
+  for (const item of restricted) {
+    const [owner] = item.listers;
+    if (!owner?.capabilities.completions) continue;
+    const prompt = item.kind === 'prompt';
+    const names = prompt ? Object.keys(validArguments(inputSchemaOf(item.definition))) : variablesOf(item.name);
+    const values: JsonObject = {};
+    for (const name of names) {
+      const reply = await owner.connection.send(requests.complete(prompt ? 'prompt' : 'resource', item.name, name));
+      const [value] = elements(dig(reply.response, 'result', 'completion', 'values'));
+      if (typeof value === 'string') values[name] = value;
+    }
+    suggested.set(item, values);
+  }
+  return suggested;
+}
+
+/** Works out each item's usage once. */
+export function usages(plan: Plan, items: Catalogue, known: Map<Item, JsonObject>): (item: Item) => Usage {
+  const { abilities } = plan;
+  const cache = new Map<Item, Usage>();
+
+  function argumentsFor(item: Item, schema: unknown): JsonObject {
+    const { kind, name } = item;
+    const given = Object.hasOwn(plan.arguments, name) ? plan.arguments[name] : undefined;
+    if (given) return given;
+    if (kind === 'tool' && name === abilities.getInfo) return { [abilities.nameArgument]: NO_ABILITY };
+    if (kind === 'tool' && name === abilities.execute) {
+      return { [abilities.nameArgument]: NO_ABILITY, [abilities.parametersArgument]: {} };
+    }
+    return { ...validArguments(schema), ...known.get(item) };
+  }
+
+  // A listed resource is known to exist, so it makes a better instance of its template than made-up values do.
+  function instance(item: Item, values: JsonObject): (template: string) => string {
+    const covers = coveredBy(item.name);
+    const guessed = Object.keys(values).length === 0;
+    const listed = guessed ? [...items.resource.keys()].find(covers) : undefined;
+    const [head = ''] = item.name.split('{');
+    return (template) => {
+      const [own = ''] = template.split('{');
+      const sameTail = template.slice(own.length) === item.name.slice(head.length);
+      return listed && sameTail ? own + listed.slice(head.length) : expand(template, values);
+    };
+  }
+
+  function usageOf(item: Item): Usage {
+    const schema = inputSchemaOf(item.definition);
+    const valid = argumentsFor(item, schema);
+    const wire = item.kind === 'template' ? instance(item, valid) : (name: string): string => name;
+    const request = (subject: string, args = valid): McpRequest => {
+      if (item.kind === 'tool') return requests.call(subject, args, schema);
+      if (item.kind === 'ability') return requests.execute(abilities, subject, args);
+      return item.kind === 'prompt' ? requests.prompt(subject, args) : requests.read(subject);
+    };
+    const invalid = invalidArguments(schema, valid);
+    // A prompt's arguments are all strings, so a wrong type fails in the protocol layer and an unknown name may not.
+    if (item.kind === 'prompt' && propertiesOf(schema).length > 0) invalid.push({ ...valid, qzx: 'qzx' });
+    return { ...permitFor(plan, item), valid, invalid, subject: (name = item.name) => wire(name), request };
+  }
+
+  return (item) => remember(cache, item, () => usageOf(item));
+}

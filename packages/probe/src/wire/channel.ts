@@ -1,0 +1,62 @@
+import { isObject, type JsonObject, MAX_DEPTH } from '../json.js';
+import type { HttpEndpoint } from '../plan.js';
+import type { Exchange } from '../result.js';
+
+/** One message on its way out. */
+export interface Frame {
+  text: string;
+  /** The JSON-RPC id whose answer is awaited. A notification has none. */
+  id?: number | string;
+  headers: Record<string, string>;
+  /** Aborting gives up on the answer, and over HTTP drops the connection. */
+  signal: AbortSignal;
+  /** Another principal's credentials to send it with. */
+  as?: HttpEndpoint;
+  /** The acknowledgement of a subscription counts as the answer, and the stream stays open until `signal` aborts. */
+  subscription?: boolean;
+}
+
+/** Why no whole answer came. */
+export type Fault = 'timeout' | 'dropped' | 'unreachable' | 'throttled' | 'unreadable' | 'abandoned';
+
+/** What came back for one frame. */
+export interface Answer {
+  status?: number;
+  headers?: Record<string, string>;
+  response?: unknown;
+  notifications?: unknown[];
+  fault?: Fault;
+  failure?: string;
+}
+
+/** A way to send frames to one server as one principal. */
+export interface Channel {
+  transport: Exchange['transport'];
+  send(frame: Frame): Promise<Answer>;
+  /** Opens the stream for messages that belong to no request, where the transport needs one. */
+  listen(headers: Record<string, string>, signal: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What a channel tells its connection. */
+export interface Listener {
+  /** A notification or a request from the server. */
+  message(message: JsonObject): void;
+  /** The server broke the transport's rules, or went away. */
+  trouble(reason: string): void;
+}
+
+/** A flood of notifications proves nothing more than the first of them. */
+export const MAX_NOTIFICATIONS = 1000;
+
+export const failed = (fault: Fault, failure: string): Answer => ({ fault, failure });
+export const abandoned = (): Answer => failed('abandoned', 'the kit stopped waiting');
+export const tooDeep = (): Answer => failed('unreadable', `the answer is JSON nested over ${MAX_DEPTH} deep`);
+export const tooLarge = (limit: number): Answer =>
+  failed('unreadable', `the answer is over ${limit} bytes (limits.answerBytes)`);
+
+export const isResponse = (message: unknown): message is JsonObject =>
+  isObject(message) && !('method' in message) && ('result' in message || 'error' in message);
+
+export const isAcknowledgement = (message: unknown): boolean =>
+  isObject(message) && message.method === 'notifications/subscriptions/acknowledged';
