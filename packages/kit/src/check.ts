@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import type { CallLevel } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import { type Loaded, load, type Source, sourceOf } from './config/load.js';
@@ -10,7 +10,6 @@ import type { Config } from './config/types.js';
 import { redactError, redactReport } from './credentials/redact.js';
 import { Secrets } from './credentials/secrets.js';
 import { untilAborted } from './deadline.js';
-import { shownPath } from './files.js';
 import type { Report, ReportedCheck } from './report.js';
 import { type Progress, runChecks } from './runner.js';
 import { allChecks, selectChecks } from './select.js';
@@ -72,7 +71,7 @@ export async function run(
   let baseline =
     baselineFile && (!accept || existsSync(baselineFile)) ? await readBaseline(baselineFile, known) : undefined;
 
-  const { plan, callers } = await untilAborted(() => resolvePlan(loaded, secrets), signal);
+  const { plan, callers } = await untilAborted(() => resolvePlan(loaded, secrets, signal), signal);
   const seed = loaded.config.seed ?? baseline?.seed ?? plan.seed;
   const principals = plan.principals.map((principal) => (lock ? applyLock(principal, lock, secrets) : principal));
   const outcome = await runChecks({ ...plan, seed, principals }, selected, { signal, onProgress });
@@ -84,8 +83,8 @@ export async function run(
       status: 'inconclusive',
       reason: outcome.undecided,
       config: loaded.file,
-      lock: lockFile && shownPath(lockFile),
-      baseline: baselineFile && shownPath(baselineFile),
+      lock: lockFile && relative('.', lockFile),
+      baseline: baselineFile && relative('.', baselineFile),
       principals: callers.map(({ shown }) => ({ ...shown, protocols: outcome.protocols[shown.name] ?? [] })),
       matrix: outcome.matrix,
       checks: outcome.checks,
@@ -94,8 +93,9 @@ export async function run(
     },
     secrets,
   );
-  if (accept && baselineFile) baseline = await writeBaseline(baselineFile, report, accept, baseline?.findings);
-  const checks = report.checks.map((result) => (baseline ? applyBaseline(result, baseline) : result));
+  const found = { ...report, untried: plan.untried };
+  if (accept && baselineFile) baseline = await writeBaseline(baselineFile, found, accept, baseline?.findings);
+  const checks = baseline ? applyBaseline(found, baseline) : report.checks;
   return { ...report, status: verdict(checks, report.reason), checks };
 }
 

@@ -1,9 +1,11 @@
 import { chmod, mkdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, relative } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { SetupError } from '@mcp-exposure/probe';
 
-export const shownPath = (file: string): string => relative('.', file);
+/** For messages: relative within the working directory, and absolute outside it. */
+export const shownPath = (file: string): string =>
+  relative('.', file).startsWith('..') ? resolve(file) : relative('.', file);
 
 export function fileError(file: string, error: unknown): SetupError {
   const { errno = 0, message } = error as NodeJS.ErrnoException;

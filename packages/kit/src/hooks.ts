@@ -3,9 +3,11 @@ import { z } from 'zod';
 import type { Context } from './config/context.js';
 import { messageOf, parseWith } from './config/problems.js';
 import type { ExternalHook } from './config/types.js';
+import { redactText } from './credentials/redact.js';
 import { liftUserinfo, lowerCaseNames } from './credentials/url.js';
 import { withDeadline } from './deadline.js';
 import { post } from './post.js';
+import { printable } from './reporters/printable.js';
 import { runCommand } from './subprocess.js';
 
 type Call = (input?: unknown) => unknown;
@@ -39,7 +41,10 @@ export function resolveHooks(context: Context): Hooks {
           const result = await call(input);
           return output && parseWith(output, result, ['output']);
         } catch (error) {
-          throw new Error(`The ${name} hook failed: ${messageOf(error)}`);
+          const message = `The ${name} hook failed: ${messageOf(error)}`;
+          // An aborted run has no report in which to say that a change could not be put back.
+          if (context.signal?.aborted) process.emitWarning(printable(redactText(message, context.secrets)));
+          throw new Error(message);
         }
       };
       return [name, checked];

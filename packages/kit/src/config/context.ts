@@ -6,4 +6,5 @@ import type { Loaded } from './load.js';
 export interface Context extends Loaded {
   secrets: Secrets;
   limits: Limits;
+  signal?: AbortSignal;
 }

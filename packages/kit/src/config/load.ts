@@ -1,4 +1,4 @@
-import { basename, dirname, resolve } from 'node:path';
+import { basename, dirname, relative, resolve } from 'node:path';
 import type { Secrets } from '../credentials/secrets.js';
 import { shownPath } from '../files.js';
 import { parseWith, within } from './problems.js';
@@ -26,9 +26,9 @@ export interface Loaded extends Omit<Source, 'value'> {
 
 export async function sourceOf(config: Config | string): Promise<Source> {
   if (typeof config !== 'string') return { value: config, label: 'config' };
-  const file = shownPath(config);
+  const file = relative('.', config);
   const stem = resolve(dirname(file), basename(file).replace(/(\.config)?\.\w+$/, ''));
-  return { value: await readConfig(config), label: file, file, stem };
+  return { value: await readConfig(config), label: shownPath(config), file, stem };
 }
 
 export async function load({ value, ...source }: Source, secrets: Secrets): Promise<Loaded> {

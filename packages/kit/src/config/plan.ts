@@ -53,10 +53,14 @@ const layered = <T extends object>(base: T, ...layers: (Partial<T> | undefined)[
   );
 
 /** Applies the preset and the defaults, and fetches each principal's first credentials. */
-export function resolvePlan(loaded: Loaded, secrets: Secrets): Promise<{ plan: Plan; callers: Caller[] }> {
+export function resolvePlan(
+  loaded: Loaded,
+  secrets: Secrets,
+  signal?: AbortSignal,
+): Promise<{ plan: Plan; callers: Caller[] }> {
   const { config } = loaded;
   const preset: Preset = config.preset ? presets[config.preset] : {};
-  const context = { ...loaded, secrets, limits: layered(defaultLimits, config.limits) };
+  const context = { ...loaded, secrets, signal, limits: layered(defaultLimits, config.limits) };
   return within(loaded.label, async () => {
     const settings = {
       seed: config.seed ?? randomInt(2 ** 31),

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { HttpEndpoint, Principal, StdioEndpoint } from '@mcp-exposure/probe';
 import { credentialsOf } from '../credentials/headers.js';
@@ -122,7 +122,7 @@ function reachStdio(
     shown: {
       command: secrets.command(command, name),
       env: secrets.env(endpoint.env, name),
-      cwd: shownPath(cwd) || '.',
+      cwd: relative('.', cwd) || '.',
     },
     identities: [endpoint],
   };

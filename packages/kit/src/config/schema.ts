@@ -23,6 +23,9 @@ const callable = <T = () => never>(): z.ZodType<T> =>
 const numeric = (schema: z.ZodNumber): z.ZodType<number> =>
   z.preprocess((value) => (typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value), schema);
 
+/** YAML's `guest:` with nothing after it. */
+const orEmpty = <T>(schema: z.ZodType<T>): z.ZodType<Partial<T>> => schema.nullable().transform((value) => value ?? {});
+
 const name = z.string().min(1, 'is empty');
 const text = z
   .union([z.string(), z.number(), z.boolean()], {
@@ -135,22 +138,14 @@ export const configSchema: z.ZodType<Config> = object({
   ...endpointKeys,
   fetch: callable().optional(),
   principals: z
-    .record(
-      name,
-      z.preprocess((value) => value ?? {}, principal),
-      {
-        error: ({ code }) =>
-          code === 'invalid_type' ? 'expected callers by name, such as admin and viewer' : undefined,
-      },
-    )
+    .record(name, orEmpty(principal), {
+      error: ({ code }) => (code === 'invalid_type' ? 'expected callers by name, such as admin and viewer' : undefined),
+    })
     .refine((all) => Object.keys(all).length > 0, 'needs at least one caller')
     .describe('The callers, by name.'),
   ...overridableKeys,
   arguments: z
-    .record(
-      name,
-      z.preprocess((value) => value ?? {}, json),
-    )
+    .record(name, orEmpty(json))
     .optional()
     .describe('Arguments by item name. Naming a tool or ability permits calling it.'),
   untried: object({ ...surfaces(names), reason: name.optional() })

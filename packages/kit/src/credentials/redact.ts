@@ -90,7 +90,10 @@ export function redactReport(report: Report, secrets: Secrets): Report {
   const vocabulary = [
     ...secrets.callers,
     ...report.matrix.map(({ name }) => name),
-    ...report.checks.flatMap(({ findings }) => findings.flatMap(({ items }) => items)),
+    ...report.checks.flatMap(({ id, findings }) => [
+      id,
+      ...findings.flatMap(({ items, message }) => [message, ...items]),
+    ]),
   ];
   const hidden = worthHiding(secrets, vocabulary);
   const quoted = redactor(hidden, report);

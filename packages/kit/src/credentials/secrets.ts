@@ -11,7 +11,7 @@ export interface Secret {
 
 const secretName = /token|secret|passw|passphrase|credential|authorization|cookie|apikey|signature/i;
 const secretWord = /(^|[^a-z])(key|auth|pass|pwd|pw|pat|jwt|sig|dsn|bearer|session)($|[^a-z])/i;
-const pointerName = /[-_](url|uri|file|path|dir|mode|type|method)$/i;
+const pointerName = /[-_](url|uri|file|path|dir|mode|type|method|level|roles?|scopes?|tools)$/i;
 
 /** Whether the name of a variable, flag, header or query parameter says that it holds a credential. */
 export const namesSecret = (name: string): boolean =>
@@ -31,6 +31,7 @@ export const isPlainHeader = (name: string): boolean =>
 export const variableName = (...parts: string[]): string =>
   parts
     .join('_')
+    .replace(/[^ -~]/g, (character) => `u${character.charCodeAt(0).toString(16)}`)
     .toUpperCase()
     .replace(/[^A-Z\d]+/g, '_')
     .replace(/^(?=\d)/, '_');
@@ -85,7 +86,7 @@ export class Secrets {
   }
 
   #credential(value: string, name: string, certain: boolean): string {
-    const [, scheme, token] = (certain && /^(bearer|basic|token|dpop|apikey) +(.+)$/i.exec(value)) || [];
+    const [, scheme, token] = /^(bearer|basic|token|dpop|apikey) +(.+)$/i.exec(value) ?? [];
     if (scheme && token) {
       if (/^basic$/i.test(scheme)) this.#basic(token, name);
       const standIn = `${scheme} ${this.add(token, name)}`;
@@ -93,8 +94,15 @@ export class Secrets {
       return standIn;
     }
     // Servers echo one cookie or one parameter as readily as the whole header.
-    for (const part of value.match(/(?<=[= ]"?)[^\s;,"=][^\s;,"]*/g) ?? []) this.add(part, name, certain);
-    return this.add(value, name, certain);
+    const shown = this.add(value, name, certain);
+    for (const part of value.split(/[\s;,"]+/)) this.#encoded(part.replace(/^[\w.-]+=(?=[^=]|$)/, ''), name, certain);
+    return shown;
+  }
+
+  #encoded(value: string, name: string, certain = true): string {
+    const standIn = this.add(value, name, certain);
+    this.add(percentDecode(value), /\w+/.exec(standIn)?.[0] ?? name, certain);
+    return standIn;
   }
 
   #basic(token: string, name: string): void {
@@ -107,19 +115,16 @@ export class Secrets {
 
   /** Works on any text that holds a URL, such as a connection string. */
   url(text: string, owner: string): string {
-    const add = (value: string, key: string): string => {
-      const standIn = this.add(value, variableName(owner, key));
-      this.add(percentDecode(value), standIn.slice(2, -1));
-      return standIn;
-    };
-    return text
+    const add = (value: string, key: string): string => this.#encoded(value, variableName(owner, key));
+    const shown = text
       .replace(/(?<=:\/\/)([^/?#:\s]*:)?([^/?#\s]+)(?=@)/, (_all, user = '', secret) => user + add(secret, 'password'))
       .replace(/(?<=[?&;])([^=&;#]+)=([^&;#]+)/g, (all, key, value) =>
-        namesSecret(key) || looksSecret(value) ? `${key}=${add(value, key)}` : all,
+        namesSecret(key) || looksSecret(value) || this.#found.has(value) ? `${key}=${add(value, key)}` : all,
       )
       .replace(/(?<=\w\/)[\w-]+(?=[/?]|$)/g, (part) =>
         /^https?:/i.test(text) && looksSecret(part) ? add(part, 'path') : part,
       );
+    return shown === text ? text : (this.#templates.get(text) ?? shown);
   }
 
   env(env: Record<string, string>, owner: string): Record<string, string> {
@@ -142,7 +147,10 @@ export class Secrets {
     if (header && content && namesSecret(header)) return `${header}: ${this.#header(header, content, owner)}`;
     const shown = this.url(value, owner);
     if (namesSecret(key) || /^bearer /i.test(value)) return this.#credential(value, variableName(owner, key), true);
-    if (looksSecret(value) || this.#found.has(value)) return this.add(value, variableName(owner, key), false);
-    return shown;
+    // What the config takes from the environment is kept out of the file for a reason.
+    if (looksSecret(value) || this.#templates.has(value)) return this.add(value, variableName(owner, key), false);
+    return shown.replace(/("([\w-]+)"\s*:\s*")([^"]+)/g, (all, start, member, content) =>
+      namesSecret(member) ? start + this.#credential(content, variableName(owner, member), true) : all,
+    );
   }
 }

@@ -1,8 +1,8 @@
-import { type Check, groupBy, SetupError, type Status } from '@mcp-exposure/probe/internal';
+import { type Check, groupBy, matcher, type Selection, SetupError, type Status } from '@mcp-exposure/probe/internal';
 import { z } from 'zod';
 import { suggest } from '../config/problems.js';
 import { shownPath } from '../files.js';
-import type { ReportedCheck, ReportedFinding } from '../report.js';
+import type { Report, ReportedCheck, ReportedFinding } from '../report.js';
 import { byText, readStored, writeStored } from './file.js';
 
 const entrySchema = z.strictObject({
@@ -13,7 +13,7 @@ const entrySchema = z.strictObject({
   reason: z.string().trim().min(1, 'must say why the finding is accepted'),
 });
 
-const baselineSchema = z.strictObject({
+export const baselineSchema = z.strictObject({
   version: z.literal(1),
   /** Sampled and generated checks find the same items only with the same seed. */
   seed: z.int().nonnegative().optional(),
@@ -47,21 +47,34 @@ const failuresOf = ({ id, findings }: ReportedCheck): Omit<Entry, 'reason'>[] =>
 const isUndecided = ({ status, reason, untried }: ReportedCheck): boolean =>
   status === 'inconclusive' || (status === 'fail' && (reason !== undefined || untried !== undefined));
 
-/** Entries that this result shows to be fixed. A check that did not try everything shows no such thing. */
-function staleIn(result: ReportedCheck, entries: readonly Entry[]): Entry[] {
-  const sampled = result.coverage?.some(({ probed, total }) => probed < total);
-  if (result.status === 'skipped' || isUndecided(result) || result.reason !== undefined || sampled) return [];
-  const failing = new Set(failuresOf(result).map(keyOf));
-  return entries.filter((entry) => entry.check === result.id && !failing.has(keyOf(entry)));
+/** What a run tells about the baseline. */
+export interface Run extends Pick<Report, 'seed' | 'reason' | 'checks'> {
+  untried: Selection;
+}
+
+/** Entries that the run shows to be fixed. What was not tried to the end shows no such thing. */
+function staleEntries({ reason, checks, untried }: Run, entries: readonly Entry[]): Entry[] {
+  if (reason !== undefined) return [];
+  const isWhole = (result: ReportedCheck): boolean =>
+    result.status !== 'skipped' &&
+    !isUndecided(result) &&
+    !result.coverage?.some(({ probed, total }) => probed < total);
+  const decided = new Set(checks.filter(isWhole).map(({ id }) => id));
+  const failing = new Set(checks.flatMap(failuresOf).map(keyOf));
+  const isUntried = matcher([...(untried.tools ?? []), ...(untried.abilities ?? [])]);
+  return entries.filter(
+    (entry) => decided.has(entry.check) && !failing.has(keyOf(entry)) && !isUntried(entry.item ?? ''),
+  );
 }
 
 /** Turns known failures into warnings, and fails entries that no longer match. */
-export function applyBaseline(result: ReportedCheck, { findings: entries }: Baseline): ReportedCheck {
-  const reasons = new Map(
-    entries.filter(({ check }) => check === result.id).map((entry) => [keyOf(entry), entry.reason]),
-  );
-  if (reasons.size === 0) return result;
+export function applyBaseline(run: Run, { findings: entries }: Baseline): ReportedCheck[] {
+  const reasons = new Map(entries.map((entry) => [keyOf(entry), entry.reason]));
+  const stale = groupBy(staleEntries(run, entries), ({ check }) => check);
+  return run.checks.map((result) => judged(result, reasons, stale.get(result.id) ?? []));
+}
 
+function judged(result: ReportedCheck, reasons: ReadonlyMap<string, string>, fixed: readonly Entry[]): ReportedCheck {
   const found = result.findings.flatMap((finding): ReportedFinding[] => {
     if (finding.status !== 'fail') return [finding];
     const { principal } = finding;
@@ -72,7 +85,7 @@ export function applyBaseline(result: ReportedCheck, { findings: entries }: Base
       ...(known && { status: 'warn', known }),
     }));
   });
-  const stale = [...groupBy(staleIn(result, entries), ({ principal }) => principal)].map(
+  const stale = [...groupBy(fixed, ({ principal }) => principal)].map(
     ([principal, gone]): ReportedFinding => ({
       status: 'fail',
       severity: 'hygiene',
@@ -101,11 +114,12 @@ export function applyBaseline(result: ReportedCheck, { findings: entries }: Base
 /** Adds the run's failures with `reason`. An entry that is there keeps its reason, and goes only if it is stale. */
 export async function writeBaseline(
   file: string,
-  { seed, checks }: { seed: number; checks: readonly ReportedCheck[] },
+  run: Run,
   reason: string,
   old: readonly Entry[] = [],
 ): Promise<Baseline> {
-  const stale = new Set(checks.flatMap((result) => staleIn(result, old)));
+  const { seed, checks } = run;
+  const stale = new Set(staleEntries(run, old));
   const added = checks.flatMap(failuresOf).map((failure) => ({ ...failure, reason }));
   const entries = new Map(
     [...added, ...old.filter((entry) => !stale.has(entry))].map((entry) => [keyOf(entry), entry]),

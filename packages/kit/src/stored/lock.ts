@@ -10,7 +10,7 @@ import { byText, readStored, writeStored } from './file.js';
 /** `any` leaves a surface unlocked, for lists that follow live data. */
 const names = z.union([z.array(z.string()), z.literal('any')], 'expected a list of names, or "any"').default([]);
 
-const lockSchema = z.strictObject({
+export const lockSchema = z.strictObject({
   version: z.literal(1),
   principals: z.record(
     z.string(),

@@ -1,0 +1,247 @@
+import { readFileSync } from 'node:fs';
+import { Ajv } from 'ajv';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { parse } from 'yaml';
+import { jsonSchema } from '../src/config/schema.js';
+import { SetupError } from '../src/index.js';
+import { planOf, project, twoCallers } from './project.js';
+
+const url = 'http://127.0.0.1:3000/mcp';
+const base = twoCallers(url);
+
+afterEach(() => vi.unstubAllEnvs());
+
+async function callersOf(config) {
+  const { plan } = await planOf(config);
+  return Promise.all(
+    plan.principals.map(async ({ name, anonymous, endpoint }) => ({
+      name,
+      anonymous,
+      ...('url' in endpoint ? { url: endpoint.url, headers: await endpoint.headers() } : endpoint),
+    })),
+  );
+}
+
+describe('reading', () => {
+  const yaml = `url: ${url}
+principals:
+  admin:
+    headers: { Authorization: "Bearer \${ADMIN}" }
+  viewer:
+    headers:
+      Authorization: Bearer viewer-token
+    hidden:
+`;
+  const json = JSON.stringify(base, null, '\t');
+
+  test.each([
+    ['clean.yaml', yaml],
+    ['windows.yml', `\uFEFF${yaml.replaceAll('\n', '\r\n')}`],
+    ['case.YAML', yaml.replaceAll('Authorization', 'AUTHORIZATION')],
+    ['tabs.json', `\uFEFF${json.replaceAll('\n', '\r\n')}`],
+    [
+      'typed.ts',
+      `import { defineConfig } from 'mcp-exposure';\nconst config: object = defineConfig(${json});\nexport default config;`,
+    ],
+    ['module.mjs', `\uFEFFexport default ${json};`],
+    ['common.cjs', `module.exports = ${json};`],
+  ])('%s gives the same callers', async (name, text) => {
+    vi.stubEnv('ADMIN', 'admin-token\r\n');
+    expect(await callersOf(project({ [name]: text }).path(name))).toEqual([
+      { name: 'admin', url, headers: { authorization: 'Bearer admin-token' } },
+      { name: 'viewer', url, headers: { authorization: 'Bearer viewer-token' } },
+      { name: 'anonymous', anonymous: true, url, headers: {} },
+    ]);
+  });
+
+  test('keeps text that looks like a number, and numbers in arguments', async () => {
+    const { path } = project({
+      'c.yaml': `command: [node, s.js, 1.10]
+principals: { a: { env: { PIN: 007, KEY: 12345678901234567890123, ON: true } } }
+arguments: { report: { env: 2, headers: true } }`,
+    });
+    const { plan } = await planOf(path('c.yaml'));
+    expect(plan.principals[0].endpoint).toEqual({
+      command: ['node', 's.js', '1.10'],
+      env: { PIN: '007', KEY: '12345678901234567890123', ON: 'true' },
+      cwd: path(''),
+    });
+    expect(plan.arguments).toEqual({ report: { env: 2, headers: true } });
+  });
+
+  test('fills in variables, defaults and escapes', async () => {
+    vi.stubEnv('RATE', '2.5');
+    vi.stubEnv('NESTED', '${RATE}');
+    const { plan } = await planOf({
+      ...base,
+      rate: '${RATE}',
+      arguments: { a: { x: '${NOPE:-d} $${RATE} ${NESTED}' } },
+    });
+    expect(plan).toMatchObject({ rate: 2.5, arguments: { a: { x: 'd ${RATE} ${RATE}' } } });
+  });
+});
+
+describe('a wrong config names the file, the key and the cause', () => {
+  const head = `url: ${url}\nprincipals:\n  a:\n`;
+  test.each([
+    [`${head}    hiden: {}`, 'principals.a: unknown key "hiden"; did you mean "hidden"?'],
+    [`${head}    hidden: { tool: [x] }`, 'principals.a.hidden: unknown key "tool"; did you mean "tools"?'],
+    [`${head}    hidden: { tools: x }`, 'principals.a.hidden.tools: expected array'],
+    [
+      `${head}    headers: { A: "\${UNSET_ONE}" }`,
+      'principals.a.headers.A: the environment variable UNSET_ONE is not set',
+    ],
+    [`${head}    headers: { A: "\${EMPTY_ONE}" }`, 'EMPTY_ONE is empty'],
+    [`${head}    headers: { A: Bearer \${T} }`, ':4:27: inside { } or [ ], a value that holds ${NAME} needs quotes'],
+    [`${head}    headers: { A: }`, 'principals.a.headers.A: needs a value'],
+    [`${head}    headers: { A: "hush\\nB: c" }`, 'principals.a.headers.A: holds a line break'],
+    [`${head}    headers: { Authorization:Bearer hush }`, 'principals.a.headers.Authorization:…: is not a header name'],
+    [`${head}    headers: { A: "hush }`, 'Missing closing'],
+    [`${head}    headers: { A: !hush }`, 'needs quotes'],
+    [`${head}    headers: { A: *hush }`, 'starts with *'],
+    [`${head}    headers: { A: x, a: y }`, 'principals.a.headers: names one header twice'],
+    [
+      `${head}    headers: { A: hush }\n  b:\n    headers: { a: hush }`,
+      'principals.b: has the same credentials at the same endpoint as "a"',
+    ],
+    [
+      `${head}    headers: { Authorization: hush }\n    token: { command: [x] }`,
+      'has both an Authorization header and token',
+    ],
+    [`${head}    env: { A: b }`, 'principals.a.env: does not apply to a server reached by url'],
+    [`${head}calls: all\ncalls: invalid`, ':5:1: Map keys must be unique'],
+    [`${head}calls: some`, 'calls: expected one of "read-only"|"invalid"|"all"'],
+    [`${head}version: 2`, 'version: this release reads version 1 only'],
+    [`${head}rate: 0`, 'rate: Too small'],
+    [`${head}limits: { requestMs: 99999999999 }`, 'limits.requestMs: Too big'],
+    [`${head}command: [node]`, 'command: cannot be used together with url'],
+    [`${head}hooks: { pause: { comand: [x] } }`, 'hooks.pause: unknown key "comand"; did you mean "command"?'],
+    [`${head}hooks: { pause: ./pause.sh }`, 'hooks.pause: expected an http'],
+    [`${head}counts: { path: x }`, 'counts.tool: needs the name'],
+    [
+      `${head}counts: { tool: t, instructions: { tier: '\\d+' } }`,
+      'counts.instructions.tier: expected a regular expression',
+    ],
+    [`${head}confirmation: { tool: t, principal: b }`, 'confirmation.principal: there is no principal "b"'],
+    [`${head}confirmation: { tool: t, principal: a }`, 'confirmation.arguments: needs a disposable target'],
+    [`${head}arguments: &a { x: *a }`, 'contains itself'],
+    ['url: localhost:3000\nprincipals: { a: }', 'url: expected an http:// or https:// URL'],
+    ['principals: { a: }', 'principals.a: needs a url or a command'],
+    ['command: node s.js\nprincipals: { a: }', 'command: no shell splits it into words'],
+    ['command: [node]\ncwd: gone\nprincipals: { a: }', 'gone is not a folder'],
+    ['command: [node]\nprincipals: { a: , b: }', 'principals.b: has the same credentials'],
+    ['', 'principals: expected callers by name'],
+  ])('%j', async (text, expected) => {
+    vi.stubEnv('EMPTY_ONE', '');
+    const error = await planOf(project({ 'c.yaml': text }).path('c.yaml')).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(SetupError);
+    expect(error.message).toContain('c.yaml');
+    expect(error.message).toContain(expected);
+    expect(error.message).not.toContain('hush');
+  });
+
+  test('a missing file, and a module that throws', async () => {
+    const { path } = project({ 'c.js': 'throw new Error("no database");' });
+    await expect(planOf(path('gone.yaml'))).rejects.toThrow('gone.yaml: no such file');
+    await expect(planOf(path('c.js'))).rejects.toThrow('c.js: no database');
+  });
+});
+
+describe('the plan', () => {
+  test('has the stated defaults', async () => {
+    const { plan } = await planOf({ ...base, confirmation: { tool: 't', principal: 'admin', arguments: {} } });
+    expect(plan).toMatchObject({
+      calls: 'read-only',
+      sample: 20,
+      disclosure: { tools: 'explain', abilities: 'explain', prompts: 'conceal', resources: 'conceal' },
+      abilities: { execute: 'mcp-adapter-execute-ability', nameArgument: 'ability_name', missingCode: 'fail' },
+      confirmation: { token: 'confirm_token' },
+      limits: { requestMs: 30_000, startMs: 60_000, answerBytes: 2 ** 26, concurrency: 8, retryMs: 30_000 },
+    });
+  });
+
+  test('lets the config override a preset key by key', async () => {
+    const { plan } = await planOf({
+      ...base,
+      preset: 'wordpress',
+      abilities: { discover: 'find', missingCode: undefined },
+    });
+    expect(plan.abilities).toMatchObject({ discover: 'find', missingCode: 'warn' });
+    expect(plan.principals[1].hidden.abilities).toContain('mcp-adapter/discover-abilities');
+    expect(plan.confirmation).toBeUndefined();
+  });
+
+  test('varies a shared command, and adds no anonymous caller to it', async () => {
+    const principals = { a: {}, b: { args: ['--ro'], env: { B: '2' } }, c: { command: 'other' } };
+    expect(await callersOf({ command: 'node', args: ['s.js'], env: { A: '1' }, principals })).toMatchObject([
+      { command: ['node', 's.js'], env: { A: '1' } },
+      { command: ['node', 's.js', '--ro'], env: { A: '1', B: '2' } },
+      { command: ['other'] },
+    ]);
+  });
+
+  test('allows one user on two endpoints, and puts the anonymous caller on the first', async () => {
+    const { admin } = base.principals;
+    const callers = await callersOf({ principals: { a: { ...admin, url }, b: { ...admin, url: `${url}/ops` } } });
+    expect(callers.map((caller) => caller.url)).toEqual([url, `${url}/ops`, url]);
+  });
+
+  test('adds no anonymous caller beside a named one without credentials', async () => {
+    const callers = await callersOf({ url, principals: { admin: base.principals.admin, guest: {} } });
+    expect(callers.map(({ name }) => name)).toEqual(['admin', 'guest']);
+  });
+
+  test("gives the anonymous caller none of a URL's credentials", async () => {
+    const callers = await callersOf({ principals: { a: { url: 'http://u:p%40ss@127.0.0.1/mcp?v=2&api_key=k' } } });
+    expect(callers).toMatchObject([
+      { url: 'http://127.0.0.1/mcp?v=2&api_key=k', headers: { authorization: `Basic ${btoa('u:p@ss')}` } },
+      { url: 'http://127.0.0.1/mcp?v=2' },
+    ]);
+    expect(callers[1].headers).toEqual({});
+  });
+
+  test('takes an endpoint from an mcpServers file', async () => {
+    vi.stubEnv('KEY', 'k');
+    const mcpServers = {
+      shop: { type: 'stdio', command: 'node', args: ['s.js'], env: { KEY: '${KEY}' } },
+      remote: { url, headers: { 'X-Key': 'one' } },
+      unrelated: { command: '${NEVER_SET}' },
+    };
+    const server = (name) => ({ file: 'app/.mcp.json', name });
+    const { path } = project({
+      'app/.mcp.json': { mcpServers },
+      'c.json': {
+        principals: {
+          a: { server: server('shop'), args: ['--ro'] },
+          b: { server: server('remote'), headers: { 'x-key': 'two' } },
+        },
+      },
+      'typo.json': { principals: { a: { server: server('shp') } } },
+    });
+    expect(await callersOf(path('c.json'))).toMatchObject([
+      { command: ['node', 's.js', '--ro'], env: { KEY: 'k' }, cwd: path('app') },
+      { url, headers: { 'x-key': 'two' } },
+      { anonymous: true },
+    ]);
+    await expect(planOf(path('typo.json'))).rejects.toThrow('has no entry "shp"; did you mean "shop"?');
+  });
+});
+
+describe('schema.json', () => {
+  const published = JSON.parse(readFileSync(new URL('../schema.json', import.meta.url), 'utf8'));
+
+  test('is current (npm run schema -w mcp-exposure rewrites it)', () => {
+    expect(published).toEqual(jsonSchema());
+  });
+
+  test('accepts the examples and refuses mistakes', () => {
+    const valid = new Ajv({ strict: false }).compile(published);
+    for (const name of ['mcp-exposure', 'hooks', 'credentials'])
+      expect(
+        valid(parse(readFileSync(new URL(`../../../examples/kit/${name}.config.yaml`, import.meta.url), 'utf8'))),
+      ).toBe(true);
+    expect(valid({ command: ['node'], principals: { a: null } })).toBe(true);
+    for (const wrong of [{ cals: 'all' }, { calls: 'some' }, { hooks: { pause: 3 } }, { principals: undefined }])
+      expect(valid({ ...base, ...wrong })).toBe(false);
+  });
+});

@@ -1,0 +1,181 @@
+import fc from 'fast-check';
+import { afterEach, expect, test, vi } from 'vitest';
+import { redactError, redactReport, redactText } from '../src/credentials/redact.js';
+import { Secrets } from '../src/credentials/secrets.js';
+import { planOf } from './project.js';
+
+const url = 'http://127.0.0.1:3000/mcp';
+const asViewer = (viewer) => planOf({ url, principals: { viewer } });
+
+afterEach(() => vi.unstubAllEnvs());
+
+const echoes = {
+  raw: (text) => text,
+  json: (text) => JSON.stringify(text).slice(1, -1),
+  php: (text) => JSON.stringify(text).slice(1, -1).replaceAll('/', '\\/'),
+  go: (text) => JSON.stringify(text).slice(1, -1).replaceAll('&', '\\u0026'),
+  url: encodeURIComponent,
+  form: (text) => new URLSearchParams({ t: text }).toString().slice(2),
+  html: (text) => text.replaceAll('&', '&amp;').replaceAll('"', '&quot;'),
+  upper: (text) => text.toUpperCase(),
+  base64: (text) => Buffer.from(text).toString('base64'),
+};
+
+test('a token is replaced however a server spells it', () => {
+  fc.assert(
+    fc.property(fc.stringMatching(/^k[!-~]{7,40}9$/), fc.constantFrom(...Object.values(echoes)), (token, echo) => {
+      const secrets = new Secrets();
+      secrets.headers({ authorization: `Bearer ${token}` }, 'viewer');
+      expect(redactText(`got ${echo(token)} there`, secrets)).toBe('got ${VIEWER_AUTHORIZATION} there');
+    }),
+    { seed: 1, numRuns: 100 },
+  );
+});
+
+test.each([
+  [
+    { headers: { Authorization: `Basic ${btoa('ann:abcd efgh ijkl')}` } },
+    'ann:abcd efgh ijkl / abcd+efgh+ijkl',
+    '${VIEWER_AUTHORIZATION} / ${VIEWER_AUTHORIZATION}',
+  ],
+  [{ headers: { Cookie: 'theme=1; sid=s%3Aab12cd34' } }, 'bad s%3Aab12cd34, page 1', 'bad ${VIEWER_COOKIE}, page 1'],
+  [{ headers: { 'X-Thing': 'hunter2' } }, 'hunter2 and hunter22', '${VIEWER_X_THING} and hunter22'],
+  [
+    { headers: { Authorization: 'Bearer 0123456789abcdefghijklmnop' } },
+    'token 0123456789abcdefghi…',
+    'token ${VIEWER_AUTHORIZATION}…',
+  ],
+  [
+    { url: 'http://ann:p%40ssw0rd@127.0.0.1/?key=a%2Bb-c-d-e' },
+    'p@ssw0rd a+b-c-d-e',
+    '${VIEWER_PASSWORD} ${VIEWER_KEY}',
+  ],
+  [
+    { command: ['s'], env: { DATABASE_URL: 'postgres://app:pa55-word@db/x' } },
+    'login pa55-word',
+    'login ${VIEWER_PASSWORD}',
+  ],
+  [{ command: ['s', '--header', 'Authorization: Bearer abc-def-1'] }, 'abc-def-1', '${VIEWER_AUTHORIZATION}'],
+  [{ command: ['s'], env: { CONFIG: '{"Authorization":"Bearer abc-def-1"}' } }, 'abc-def-1', '${VIEWER_AUTHORIZATION}'],
+])('%j', async (viewer, said, expected) => {
+  const { secrets } = await asViewer(viewer);
+  expect(redactText(said, secrets)).toBe(expected);
+});
+
+test('principals are shown with variable names, and with their settings intact', async () => {
+  vi.stubEnv('MY_TOKEN', 'tiny');
+  vi.stubEnv('SID', 'abc');
+  vi.stubEnv('PORT', '3000');
+  vi.stubEnv('EXPORTED', 'pasted-by-the-shell');
+  const { shown } = await planOf({
+    principals: {
+      a: {
+        url: 'http://127.0.0.1:${PORT}/s/0123456789abcdef0123/mcp?v=2&token=xyz',
+        headers: {
+          Authorization: 'Bearer ${MY_TOKEN}',
+          Cookie: 'sid=${SID}',
+          'X-Key': 'pasted-by-the-shell',
+          Accept: 'a/b',
+        },
+      },
+      'read only': {
+        command: [
+          'node',
+          's.js',
+          '--api-key',
+          'k1',
+          '--password=p2',
+          '--port',
+          '${PORT}',
+          '--no-auth',
+          '--key-file',
+          'k.pem',
+        ],
+        env: { READ_ONLY: 'true', USE_AUTH: 'true', GITHUB_PAT: 'p3', OTHER: 'ghp_0123456789abcdefghij' },
+      },
+    },
+  });
+  expect(shown.slice(0, 2)).toEqual([
+    {
+      name: 'a',
+      url: 'http://127.0.0.1:3000/s/${A_PATH}/mcp?v=2&token=${A_TOKEN}',
+      headers: { authorization: 'Bearer ${MY_TOKEN}', cookie: 'sid=${SID}', 'x-key': '${EXPORTED}', accept: 'a/b' },
+    },
+    {
+      name: 'read only',
+      command:
+        'node s.js --api-key ${READ_ONLY_API_KEY} --password=${READ_ONLY_PASSWORD} --port ${PORT} --no-auth --key-file k.pem'.split(
+          ' ',
+        ),
+      env: { READ_ONLY: 'true', USE_AUTH: 'true', GITHUB_PAT: '${READ_ONLY_GITHUB_PAT}', OTHER: '${READ_ONLY_OTHER}' },
+      cwd: '.',
+    },
+  ]);
+});
+
+const reportWith = (response) => ({
+  version: 1,
+  seed: 3000,
+  status: 'fail',
+  principals: [{ name: 'viewer', protocols: ['2025-11-25'], url }],
+  matrix: [{ surface: 'resources', name: 'doc://acme-corp/secret', visibleTo: ['admin'] }],
+  checks: [
+    {
+      id: 'enforcement/read',
+      status: 'fail',
+      findings: [
+        {
+          status: 'fail',
+          severity: 'content',
+          principal: 'viewer',
+          protocol: '2025-11-25',
+          items: ['doc://acme-corp/secret'],
+          message: 'A hidden resource was read.',
+          exchanges: [
+            {
+              role: 'hidden',
+              principal: 'viewer',
+              status: 200,
+              request: { method: 'resources/read', params: { uri: 'doc://acme-corp/secret' } },
+              response,
+            },
+          ],
+        },
+      ],
+    },
+  ],
+});
+
+test.each([
+  'viewer',
+  'admin',
+  'true',
+  '3000',
+  '200',
+  'fail',
+  'read',
+  'hidden',
+  'secret',
+  'content',
+  'a',
+  'enforcement',
+])('the token "%s" leaves ids, names and statuses alone', async (token) => {
+  const { secrets } = await asViewer({ headers: { Authorization: `Bearer ${token}`, 'X-Tenant': 'acme-corp' } });
+  const report = reportWith({ result: { ok: 'true', port: 3000 } });
+  expect(redactReport(report, secrets)).toEqual(report);
+});
+
+test('keys, numbers and whole header values in an answer are redacted too', async () => {
+  const { secrets } = await asViewer({ headers: { Authorization: 'Bearer viewer', 'X-Key': '90817263' } });
+  const { checks } = redactReport(reportWith({ 90817263: [90817263, 'Bearer viewer'] }), secrets);
+  expect(checks[0].findings[0].exchanges[0].response).toEqual({
+    '${VIEWER_X_KEY}': ['${VIEWER_X_KEY}', 'Bearer ${VIEWER_AUTHORIZATION}'],
+  });
+});
+
+test('an error loses its credentials and its cause', async () => {
+  const { secrets } = await asViewer({ headers: { 'X-Key': 'open-sesame' } });
+  const error = redactError(new Error('sent open-sesame', { cause: 'open-sesame' }), secrets);
+  expect(error.message).toBe('sent ${VIEWER_X_KEY}');
+  expect(`${error.stack} ${error.cause}`).not.toContain('open-sesame');
+});
