@@ -78,10 +78,10 @@ export async function redisStore({ url, prefix = 'mcp-exposure', socket }: Redis
     },
     async write(table, id, fields, ttlMs) {
       const transaction = client.multi();
-      for (const [field, value] of Object.entries(fields)) {
-        if (value === null) transaction.hDel(key(table, id), field);
-        else transaction.hSet(key(table, id), field, value);
-      }
+      const changes = Object.entries(fields);
+      // Removals come last: a hash that is empty even for a moment is deleted, and loses its lifetime.
+      for (const [field, value] of changes) if (value !== null) transaction.hSet(key(table, id), field, value);
+      for (const [field, value] of changes) if (value === null) transaction.hDel(key(table, id), field);
       if (ttlMs !== undefined) transaction.pExpire(key(table, id), ttlMs);
       await transaction.exec();
     },

@@ -76,7 +76,7 @@ export function createAudience(
   return {
     mayHear({ method = '', params }) {
       if (method === 'notifications/resources/updated') {
-        return asCaller((caller) => createUriJudge(catalog, caller).mayKnow(String(params?.uri)));
+        return asCaller((caller) => createUriJudge(catalog, caller).mayHearOf(String(params?.uri)));
       }
       if (!LISTS.has(method)) return undefined;
       // A burst of registrations is judged, and announced, as one.

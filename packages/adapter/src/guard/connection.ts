@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { ownerKey } from '../policy/principal.js';
 import { RpcError } from '../refusal.js';
+import { authenticationRequired } from '../transport/identify.js';
 import { createAudience } from './audience.js';
 import type { EarlyChecks } from './early-checks.js';
 import { credentialsOf, type Exchange, openExchange } from './exchange.js';
@@ -16,7 +17,7 @@ export interface Connection {
 /** The exchange that was admitted as an HTTP request came in, so that dispatch does not authenticate it again. */
 const arrivals = new AsyncLocalStorage<{ transport: Transport; exchange: Exchange }>();
 
-const NO_CREDENTIALS = new RpcError(-32000, 'Authentication is required.', { code: 'authentication_required' });
+const NO_CREDENTIALS = authenticationRequired();
 /** As both SDKs answer a session id that they do not know. */
 const NO_SESSION = new RpcError(-32001, 'Session not found');
 

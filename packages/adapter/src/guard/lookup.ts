@@ -10,6 +10,7 @@ import type { Json, Message } from './sdk.js';
  * a refusal where the policy explains itself.
  */
 export async function lookUp(catalog: Catalog, { method, params = {} }: Message, caller: Caller): Promise<Entry[]> {
+  if (caller.settings.paused && !method?.endsWith('subscribe')) throw paused();
   switch (method) {
     case 'tools/call':
       return lookUpTool(catalog, params.name, caller);
@@ -23,7 +24,6 @@ export async function lookUp(catalog: Catalog, { method, params = {} }: Message,
 }
 
 async function lookUpTool(catalog: Catalog, name: unknown, caller: Caller): Promise<Entry[]> {
-  if (caller.settings.paused) throw paused();
   const [tool] = enabled([catalog.named('tool', name)]);
   if (!tool) return [];
   const gate = await decide(tool.item, caller);

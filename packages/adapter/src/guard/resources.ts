@@ -7,8 +7,10 @@ import { type Catalog, type Entry, enabled } from './catalog.js';
 export interface UriJudge {
   /** The registrations that may serve the caller this URI. The SDK picks among them. */
   servers(uri: string): Promise<Entry[]>;
-  /** Whether a list, a completion or a notification may show the caller this URI. */
+  /** Whether a list or a completion may show the caller this URI. */
   mayKnow(uri: string): Promise<boolean>;
+  /** An update to a hidden resource must not reach someone for whom a template answers at the same URI. */
+  mayHearOf(uri: string): Promise<boolean>;
 }
 
 export function createUriJudge(catalog: Catalog, caller: Caller): UriJudge {
@@ -36,9 +38,17 @@ export function createUriJudge(catalog: Catalog, caller: Caller): UriJudge {
     return visible.filter((_, index) => verdicts[index]);
   }
 
+  async function mayKnow(uri: string): Promise<boolean> {
+    return claimants(uri).length > 0 ? (await servers(uri)).length > 0 : allowed(uri);
+  }
+
   return {
     servers,
-    mayKnow: async (uri) => (claimants(uri).length > 0 ? (await servers(uri)).length > 0 : allowed(uri)),
+    mayKnow,
+    async mayHearOf(uri) {
+      const own = fixed.get(normalUri(uri));
+      return own ? (await visibleTo(enabled(own), caller)).length > 0 : mayKnow(uri);
+    },
   };
 }
 

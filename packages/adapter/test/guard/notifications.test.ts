@@ -4,7 +4,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { describe, expect, test, vi } from 'vitest';
-import { buildServer, MODERN, POLICY, prompt, register, resource, tool, WITH_SESSIONS } from './servers.js';
+import { buildServer, MODERN, POLICY, prompt, register, resource, template, tool, WITH_SESSIONS } from './servers.js';
 import { connect } from './wire.js';
 
 const ITEMS = [tool('open'), tool('secret'), prompt('open'), resource('app://open'), resource('app://secret')];
@@ -31,6 +31,13 @@ describe.each(WITH_SESSIONS)('$name', ({ sdk, serve }) => {
     const { mcp, heard } = await start();
     for (const uri of ['app://secret', 'APP://secret', 'app://open']) await mcp.server.sendResourceUpdated({ uri });
     expect(await heard()).toEqual(['app://open']);
+  });
+
+  test('nor is it when a visible template answers at its URI', async () => {
+    const { mcp, heard } = await start({ items: { 'app://secret': { capability: 'ops' } } });
+    register(sdk, mcp, template('app://{q}'));
+    await mcp.server.sendResourceUpdated({ uri: 'app://secret' });
+    expect(await heard()).toEqual(['resources']);
   });
 
   test('updates stop when the credential is revoked', async () => {

@@ -71,6 +71,7 @@ describe.each(SETUPS)('$name', ({ sdk, serve, modern }) => {
     expect(await viewer.tools()).toEqual(['search', 'beta', 'get-site-info']);
     for (const name of ['search', 'debug', 'nothing']) expect(codeOf(await viewer.call(name))).toBe('paused');
     expect((await as('viewer')).greeting.result.instructions).toMatch(/^This server is paused/);
+    expect(codeOf(await viewer.read('app://any'))).toBe('paused');
     await rules.setPaused(false);
     await viewer.call('beta');
     expect(ran).toEqual(['beta']);

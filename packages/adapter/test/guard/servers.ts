@@ -31,7 +31,7 @@ function withSessions({ Transport }, build) {
   const open = new Map();
   return async (request, options) => {
     const id = request.headers.get('mcp-session-id');
-    if (id) return open.get(id).handleRequest(request, options);
+    if (id) return open.get(id)?.handleRequest(request, options) ?? new Response(null, { status: 404 });
     const transport = new Transport({
       sessionIdGenerator: randomUUID,
       onsessioninitialized: (opened) => open.set(opened, transport),

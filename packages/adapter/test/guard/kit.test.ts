@@ -1,0 +1,109 @@
+// The SDK fixtures that fail the kit in fixtures/test/peers, and the guide's examples.
+import { fileURLToPath } from 'node:url';
+import { createGuard, guard } from '@mcp-exposure/adapter/guard';
+import { check } from 'mcp-exposure';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import * as fixtures from '../../../../fixtures/src/sdk/index.js';
+import { startScript } from '../replicas/processes.js';
+import { RESTRICTED } from './restricted.js';
+import { buildServer, prompt, resource, template, tool, WITH_SESSIONS } from './servers.js';
+
+const { buildSdk1, buildSdk2, callerOf, listen, listenFetch, sdk1Http, sdk1Sse, sdk2Http, tokens } = fixtures;
+const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+const having = ({ checks }, ...statuses) =>
+  checks.filter(({ status }) => statuses.includes(status)).map(({ id }) => id);
+
+function authenticate({ headers }) {
+  const id = callerOf(headers.get('authorization'));
+  return id && { id, capabilities: [id] };
+}
+const policy = createGuard({ ...RESTRICTED, authenticate });
+const bearer = (caller) => ({ headers: { Authorization: `Bearer ${tokens[caller]}` } });
+const guarded = (build, hiding) => (caller) => guard(build(hiding, caller), policy);
+const principals = (describeOne) => ({ admin: describeOne('admin'), viewer: describeOne('viewer') });
+
+const overHttp = (serve) => async (hiding) => {
+  const { url, close } = await serve(hiding);
+  onTestFinished(close);
+  return { url, principals: principals(bearer) };
+};
+const overStdio = (sdk) => async (hiding) => ({
+  principals: principals((caller) => ({ command: [process.execPath, path('stdio-server.js'), sdk, hiding, caller] })),
+});
+
+describe.each([
+  ['SDK 1 over HTTP', overHttp((hiding) => listenFetch(sdk1Http(guarded(buildSdk1, hiding))))],
+  ['SDK 1 over HTTP+SSE', overHttp((hiding) => listen(sdk1Sse(guarded(buildSdk1, hiding)), '/sse'))],
+  ['SDK 1 over stdio', overStdio('sdk1')],
+  ['SDK 2 over HTTP', overHttp((hiding) => listenFetch(sdk2Http(guarded(buildSdk2, hiding))))],
+  ['SDK 2 over stdio', overStdio('sdk2')],
+])('%s', (_, start) => {
+  test.each(['disable', 'list-filter'])('passes the kit once guarded, though it hides by %s', async (hiding) => {
+    const report = await check(await start(hiding), { seed: 1 });
+    expect(having(report, 'fail', 'inconclusive', 'warn')).toEqual([]);
+    expect(having(report, 'pass')).toEqual(
+      expect.arrayContaining(['enforcement/call', 'hidden-equals-missing/prompt']),
+    );
+  });
+});
+
+test.each(WITH_SESSIONS)('$name passes the checks that need hooks', async ({ sdk, serve }) => {
+  const items = ['open', 'secret'].flatMap((name) => [
+    ...[tool(`${name}_tool`), prompt(`${name}_prompt`)],
+    ...[resource(`app://${name}/a`), template(`${name}://{q}`)],
+  ]);
+  const rules = createGuard({
+    authenticate,
+    items: { '*secret*': { capability: 'admin' } },
+    siteInfo: true,
+  });
+  const servers = [];
+  const fetch = serve(() => servers[servers.push(guard(buildServer(sdk, items), rules)) - 1]);
+  const touch = ({ uri }) =>
+    Promise.all(servers.filter((mcp) => mcp.isConnected()).map(({ server }) => server.sendResourceUpdated({ uri })));
+
+  const report = await check({
+    fetch,
+    seed: 1,
+    principals: principals(bearer),
+    counts: { tool: 'get-site-info', path: 'tools', instructions: { capability: '(\\d+) tools? needs? a capability' } },
+    hooks: {
+      touch,
+      policy: ({ tool: name, hidden }) => rules.setEnabled(name, !hidden),
+      pause: ({ paused }) => rules.setPaused(paused),
+    },
+  });
+  expect(having(report, 'fail', 'inconclusive')).toEqual([]);
+  const hooked = ['listing/live', 'enforcement/updates', 'withheld-counts/pause', 'withheld-counts/instructions'];
+  expect(having(report, 'pass')).toEqual(expect.arrayContaining([...hooked, 'stale-holder/session']));
+});
+
+describe("the guide's examples", () => {
+  async function checkExample(script) {
+    const { url, stop } = await startScript(`examples/guard/${script}`);
+    onTestFinished(stop);
+    vi.stubEnv('PORT', new URL(url).port);
+    onTestFinished(vi.unstubAllEnvs);
+    return check(path('../../../../examples/guard/mcp-exposure.config.yaml'), { seed: 1 });
+  }
+
+  test('leaky.js fails', async () => {
+    expect(having(await checkExample('leaky.js'), 'fail')).toContain('enforcement/call');
+  });
+
+  test.each(['guarded.js', 'controlled.js'])('%s passes', async (script) => {
+    const report = await checkExample(script);
+    expect(having(report, 'fail', 'inconclusive')).toEqual([]);
+    expect(having(report, 'pass')).toContain('enforcement/call');
+  });
+
+  test('stdio.js passes', async () => {
+    const command = [process.execPath, path('../../../../examples/guard/stdio.js')];
+    const report = await check({
+      seed: 1,
+      principals: { admin: { command: [...command, '--billing'] }, viewer: { command } },
+    });
+    expect(having(report, 'fail', 'inconclusive')).toEqual([]);
+    expect(having(report, 'pass')).toContain('enforcement/call');
+  });
+});
