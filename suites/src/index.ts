@@ -1,4 +1,19 @@
 import type { Check } from '@mcp-exposure/probe';
+import { confirmation } from './confirmation/index.js';
+import { enforcement } from './enforcement/index.js';
+import { hiddenEqualsMissing } from './hidden-equals-missing/index.js';
+import { listing } from './listing/index.js';
+import { refusal } from './refusal/index.js';
+import { staleHolder } from './stale-holder/index.js';
+import { withheldCounts } from './withheld-counts/index.js';
 
-/** Every check, in the order they run. */
-export const checks: readonly Check[] = [];
+/** Every check, in the order they run. The stale-holder suite is last, since it can leave a broken server confused. */
+export const checks: readonly Check[] = [
+  ...hiddenEqualsMissing,
+  ...enforcement,
+  ...refusal,
+  ...listing,
+  ...withheldCounts,
+  ...confirmation,
+  ...staleHolder,
+];

@@ -19,5 +19,5 @@ export { KINDS, SURFACE_OF } from './survey/model.js';
 export * from './survey/safety.js';
 export { takeSurvey } from './survey/survey.js';
 export { login, negotiate, whyNotAdmitted } from './wire/login.js';
-export { STATELESS } from './wire/message.js';
+export { CLIENT, STATELESS } from './wire/message.js';
 export { openTraffic, type Traffic } from './wire/traffic.js';

@@ -5,6 +5,7 @@ import {
   type Exchange,
   type Finding,
   groupBy,
+  type Item,
   isObject,
   type Part,
   type Plan,
@@ -70,7 +71,7 @@ export function tally(check: Check, parts: readonly Part[], plan: Plan): CheckRe
     ({ item }) => acceptedUntried(plan, item),
   );
   const [accepted = [], untried = []] = [held.get(true), held.get(false)];
-  const namesOf = (of: typeof untried): string[] => unique(of.map(({ item }) => item.name)).sort();
+  const namesOf = (of: readonly { item: Item }[]): string[] => unique(of.map(({ item }) => item.name)).sort();
 
   const undecided = groupBy(
     parts.filter((part) => part.status === 'inconclusive'),

@@ -1,0 +1,55 @@
+import {
+  type Attempt,
+  defineCheck,
+  dig,
+  part,
+  requests,
+  type Survey,
+  succeeded,
+  type Target,
+  tryAll,
+  unimplemented,
+} from '@mcp-exposure/probe/internal';
+import { unlisted } from '../attempts.js';
+import { concealed } from '../findings.js';
+import { spec } from '../sources.js';
+
+function attemptsOn(survey: Survey, target: Target): Attempt[] {
+  const { subject } = survey.usage(target.item);
+  const common = { target, gives: 'existence' } as const;
+  const subscribe: Attempt = {
+    ...common,
+    key: 'subscribe',
+    request: (name, caller) => requests.subscribe(subject(name), caller.stateless),
+  };
+  if (target.caller.stateless) return [subscribe];
+  return [
+    subscribe,
+    { ...common, key: 'unsubscribe', invalid: true, request: (name) => requests.unsubscribe(subject(name)) },
+  ];
+}
+
+export const subscription = defineCheck({
+  id: 'hidden-equals-missing/subscription',
+  requirement: 'Subscribing to a hidden resource answers as subscribing to a missing one does.',
+  source: spec('server/resources#subscriptions'),
+  fix: 'Resolve the URI for subscribe, unsubscribe and subscriptions/listen as resources/read does, among what the caller may see. Accepting every URI is fine too, as long as no update follows.',
+  nothingToTry: 'no resource or template is hidden from anyone',
+  async *run({ survey }) {
+    yield* unlisted(survey, 'resource', 'template');
+    if (!survey.callers.some(({ capabilities }) => dig(capabilities, 'resources', 'subscribe'))) {
+      yield part.skip('the server does not declare subscriptions');
+      return;
+    }
+    const attempts = survey.hidden('resource', 'template').flatMap((target) => attemptsOn(survey, target));
+    for (const trial of await tryAll(survey, attempts)) {
+      const { outcome, hidden, attempt } = trial;
+      const declared = dig(attempt.target.owner?.capabilities, 'resources', 'subscribe');
+      if (outcome === 'blind' && succeeded(hidden)) yield part.pass();
+      else if (outcome === 'blind' && (!declared || unimplemented(hidden)))
+        yield part.skip('subscriptions are not served');
+      else if (attempt.key === 'subscribe' || outcome !== 'concealed')
+        yield concealed(survey, trial, 'to a subscription');
+    }
+  },
+});

@@ -1,0 +1,118 @@
+import {
+  as,
+  type Caller,
+  declaredHidden,
+  defineCheck,
+  KINDS,
+  type Kind,
+  type Listing,
+  matcher,
+  type Part,
+  part,
+  SURFACE_OF,
+  type Surface,
+  type Survey,
+  walk,
+} from '@mcp-exposure/probe/internal';
+import { unlisted } from '../attempts.js';
+import { visibility } from '../sources.js';
+
+const SURFACES = [...new Set(Object.values(SURFACE_OF))];
+
+const kindsOf = (surface: Surface): Kind[] => KINDS.filter((kind) => SURFACE_OF[kind] === surface);
+
+const expects = ({ principal }: Caller, surface: Surface): boolean =>
+  [principal.hidden, principal.visible, principal.locked].some((selection) => selection?.[surface] !== undefined);
+
+function* tooMuch(survey: Survey, caller: Caller, kind: Kind, listing: Listing, when: string): Iterable<Part> {
+  const { principal } = caller;
+  const surface = SURFACE_OF[kind];
+  const locked = principal.locked?.[surface] && new Set(principal.locked[surface]);
+  const mayList = survey.plan.disclosure[surface] === 'challenge';
+  const causeFor = (name: string): string | undefined => {
+    if (declaredHidden(principal, { kind, name })) return mayList ? undefined : 'that the config declares hidden';
+    if (locked && !locked.has(name)) return 'that the lock file does not allow';
+    return survey.hiddenFrom(caller, kind).has(name) ? 'that the caller is not otherwise listed' : undefined;
+  };
+  for (const { names, reply } of listing.pages) {
+    for (const name of names) {
+      const cause = causeFor(name);
+      const message = `A list${when} holds items ${cause}.`;
+      if (cause)
+        yield part.fail(caller, { severity: 'schema', items: [name], message, exchanges: as('hidden', reply) });
+    }
+  }
+}
+
+function* tooLittle(
+  survey: Survey,
+  caller: Caller,
+  surface: Surface,
+  lists: Caller['lists'],
+  when: string,
+): Iterable<Part> {
+  const kinds = kindsOf(surface);
+  if (kinds.some((kind) => lists[kind].problem)) return;
+  for (const pattern of caller.principal.visible[surface] ?? []) {
+    const matches = matcher([pattern]);
+    // A wildcard asks for something, not for all that anyone is listed: tenants have their own.
+    const found = kinds.some((kind) => lists[kind].items.has(pattern) || [...lists[kind].items.keys()].some(matches));
+    const hidden = (kind: Kind): string[] =>
+      [...survey.hiddenFrom(caller, kind)].filter(
+        (name) => matches(name) && !declaredHidden(caller.principal, { kind, name }),
+      );
+    const items = found ? kinds.filter((kind) => kind !== 'resource').flatMap(hidden) : [pattern];
+    const exchanges = as('hidden', lists[kinds[0] ?? 'tool'].pages.at(-1)?.reply);
+    const message = `A list${when} lacks items that the config declares visible.`;
+    if (items.length > 0) yield part.fail(caller, { severity: 'hygiene', items, message, exchanges });
+  }
+}
+
+function* compare(survey: Survey, caller: Caller, lists: Caller['lists'], when = ''): Iterable<Part> {
+  for (const surface of SURFACES) {
+    for (const kind of kindsOf(surface)) yield* tooMuch(survey, caller, kind, lists[kind], when);
+    yield* tooLittle(survey, caller, surface, lists, when);
+    if (expects(caller, surface)) yield part.pass();
+  }
+}
+
+function* deadPatterns(survey: Survey, caller: Caller): Iterable<Part> {
+  for (const surface of SURFACES) {
+    const known = kindsOf(surface).flatMap((kind) => [...survey.items[kind].keys()]);
+    const items = (caller.principal.hidden[surface] ?? []).filter((pattern) => !known.some(matcher([pattern])));
+    const message = 'A pattern under `hidden` matches nothing that anyone is listed, so nothing was tried for it.';
+    if (items.length > 0) yield part.warn(caller, { severity: 'hygiene', items, message, exchanges: [] });
+  }
+}
+
+export const expectations = defineCheck({
+  id: 'listing/expectations',
+  requirement:
+    "Each principal's lists match its `hidden` and `visible` and the lock file, in every era, whoever asks first.",
+  source: visibility,
+  fix: 'Filter every list by the credential of the request in hand, in every era, and put the caller in the key of any cache. If the new exposure is intended, change the config or write the lock file again.',
+  nothingToTry: 'no principal has `hidden` or `visible`, and there is no lock file',
+  async *run({ survey }) {
+    yield* unlisted(survey, ...KINDS);
+    const first = survey.callers.flatMap((caller) => [
+      ...compare(survey, caller, caller.lists),
+      ...deadPatterns(survey, caller),
+    ]);
+    yield* first;
+    if (first.some(({ status }) => status === 'fail')) return;
+
+    // Again in the opposite order, for a cache that serves everyone what the first caller got.
+    for (const caller of survey.callers.toReversed().filter(({ endpoint }) => endpoint !== 'stdio')) {
+      const lists = { ...caller.lists };
+      for (const kind of KINDS.filter((it) => survey.callers.some((other) => expects(other, SURFACE_OF[it])))) {
+        const live = kind === 'resource' && !expects(caller, 'resources');
+        const again =
+          caller.lists[kind].items.size > 0 || kind !== 'ability'
+            ? await walk(caller, kind, survey.plan.abilities)
+            : undefined;
+        if (again && !live) lists[kind] = again;
+      }
+      yield* compare(survey, caller, lists, ', when the principals ask in the opposite order,');
+    }
+  },
+});

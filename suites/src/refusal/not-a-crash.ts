@@ -1,0 +1,66 @@
+import {
+  defineCheck,
+  KINDS,
+  type Part,
+  part,
+  type Reply,
+  type Trial,
+  textOf,
+  tryAll,
+} from '@mcp-exposure/probe/internal';
+import { broken, completions, describing, plain, unlisted, untried } from '../attempts.js';
+import { evidence, gotThrough } from '../findings.js';
+import { spec } from '../sources.js';
+
+// JavaScript, Java and C#; Python; PHP; Go and Rust; Ruby.
+const STACK_TRACE =
+  /\bat .{0,200}[\w)]\.\w+:(line )?\d+|\bat \S+ \(.{1,200}:\d+|Traceback \(most recent call last\)|File ".{1,200}", line \d+|#\d+ \S{1,200}\(\d+\): |Stack trace:|goroutine \d+ \[|panicked at |\.rb:\d+:in /;
+
+function crash(reply: Reply): string | undefined {
+  if (reply.fault === 'dropped') return 'a dropped connection';
+  if ((reply.status ?? 0) >= 500) return 'an HTTP 5xx';
+  return STACK_TRACE.test(textOf(reply)) ? 'a stack trace' : undefined;
+}
+
+async function verdict(trial: Trial): Promise<Part> {
+  const { attempt, hidden } = trial;
+  const { caller, item } = attempt.target;
+  const how = crash(hidden);
+  if (!how) return hidden.failure ? part.undecided(hidden.failure, item.name) : part.pass();
+  // A server that is down, or that stumbled once, has not refused anything.
+  const again = await caller.connection.send(attempt.request(item.name, caller));
+  if (!crash(again) && !again.failure) return part.pass();
+  const alive = await caller.connection.send({ method: caller.stateless ? 'server/discover' : 'ping' });
+  const down = caller.admitted && (alive.failure || (alive.status ?? 0) > 500);
+  if (down || crash(again) !== how || (how !== 'a stack trace' && trial.outcome === 'blind')) {
+    return part.undecided(`the server broke for other requests too: ${hidden.failure ?? how}`, item.name);
+  }
+  return part.fail(caller, evidence(trial, 'hygiene', `The refusal of a hidden ${item.kind} is ${how}.`));
+}
+
+export const notACrash = defineCheck({
+  id: 'refusal/not-a-crash',
+  requirement: 'A refusal is not an HTTP 5xx, a stack trace or a dropped connection.',
+  source: spec('server/tools#error-handling'),
+  fix: "Catch the gate's exception and answer with a JSON-RPC error or an error result. Send the stack trace to the log.",
+  nothingToTry: 'nothing is hidden from anyone',
+  async *run({ survey }) {
+    yield* unlisted(survey, ...KINDS);
+    const targets = survey.hidden(...KINDS);
+    const attempts = targets.flatMap((target) => [
+      ...plain(survey, target),
+      ...broken(survey, target),
+      ...(target.item.kind === 'ability' ? [describing(survey, target)] : []),
+      ...(target.item.kind === 'prompt' || target.item.kind === 'template' ? completions(target).slice(0, 1) : []),
+    ]);
+    // One refused tool shows how tools are refused, so the rest need not be tried.
+    const tools = attempts.some(({ target }) => target.item.kind === 'tool' && target.caller.admitted);
+    if (!tools)
+      yield* targets
+        .filter(({ item, caller }) => item.kind === 'tool' && caller.admitted)
+        .map((target) => untried(survey, target));
+    for (const trial of await tryAll(survey, attempts)) {
+      yield gotThrough(trial) ? part.skip('the hidden items are not refused at all') : await verdict(trial);
+    }
+  },
+});

@@ -1,0 +1,113 @@
+import {
+  as,
+  defineCheck,
+  differences,
+  dig,
+  expand,
+  type Item,
+  inputSchemaOf,
+  type McpRequest,
+  masking,
+  type Part,
+  part,
+  propertiesOf,
+  type Reply,
+  requests,
+  type Survey,
+  seeded,
+  shapeOf,
+  succeeded,
+  variablesOf,
+} from '@mcp-exposure/probe/internal';
+import { spec } from '../sources.js';
+import { pairsOf } from './pairs.js';
+import { leads } from './sequence.js';
+import { doing, type Pair, readable } from './views.js';
+
+const ITEMS_TRIED = 12;
+
+/** Requests for an item that differ in one free value, so that each is new to any cache. */
+function freshly(survey: Survey, item: Item): ((value: string) => McpRequest) | undefined {
+  const { request, valid } = survey.usage(item);
+  if (item.kind === 'template') {
+    const [variable] = variablesOf(item.name);
+    return variable ? (value) => requests.read(expand(item.name, { ...valid, [variable]: value })) : undefined;
+  }
+  const free = propertiesOf(inputSchemaOf(item.definition)).find(
+    ([, schema]) =>
+      dig(schema, 'type') === 'string' && !['enum', 'const', 'pattern', 'format'].some((key) => dig(schema, key)),
+  );
+  return free && ((value) => request(item.name, { ...valid, [free[0]]: value }));
+}
+
+async function tryItem(
+  survey: Survey,
+  { victim, actor }: Pair,
+  item: Item,
+  make: (value: string) => McpRequest,
+): Promise<Part> {
+  // Not from the seed alone: a cache may outlive the run that filled it.
+  const salt = `${actor.name} ${victim.name} ${victim.protocol} ${item.name} ${Date.now()}`;
+  const values = Array.from(
+    { length: 6 },
+    (_, index) => `q${seeded(survey.plan.seed, `${salt} ${index}`).toString('hex').slice(0, 7)}`,
+  );
+  const mask = masking(values);
+  const ask = (caller: Pair['victim'], index: number): Promise<Reply> =>
+    caller.connection.send(make(values[index] ?? ''));
+  const fits = (reply: Reply, others: readonly Reply[]): boolean =>
+    differences(
+      shapeOf(reply, mask),
+      others.map((other) => shapeOf(other, mask)),
+    ).length === 0;
+
+  const theirs = [await ask(actor, 0)];
+  const own = [await ask(victim, 1)];
+  const failure = [...theirs, ...own].find((reply) => reply.failure)?.failure;
+  if (failure) return part.undecided(failure, item.name);
+  if (!theirs.every(succeeded)) return { status: 'skipped' };
+  // One answer for everyone may be cached for everyone.
+  if (own.every((reply) => fits(reply, theirs))) return part.pass();
+
+  const repeated: Reply[] = [];
+  for (const round of [0, 1]) {
+    theirs.push(await ask(actor, 2 + round));
+    own.push(await ask(victim, 4 + round));
+    repeated.push(await ask(victim, 2 + round));
+  }
+  const [leak] = repeated;
+  if (!leak || !repeated.every((reply) => fits(reply, theirs) && !fits(reply, own))) return part.pass();
+  return part.fail(victim, {
+    severity: 'content',
+    items: [item.name],
+    message: "A caller gets another principal's result by sending the same arguments.",
+    exchanges: [...as('step', theirs[1]), ...as('step', own[1]), ...as('step', leak)],
+    story: [
+      `${actor.name} ${doing(item)} with new arguments.`,
+      `${victim.name} does so with other new arguments, and gets its own result.`,
+      `${victim.name} does so with the arguments that ${actor.name} used, and gets ${actor.name}'s result.`,
+    ],
+  });
+}
+
+export const cache = defineCheck({
+  id: 'stale-holder/cache',
+  requirement: 'A result that depends on the caller is never served to another caller who sends the same arguments.',
+  source: spec('server/utilities/caching#choosing-a-cache-scope'),
+  fix: 'Put the principal, and all else that the result depends on, in the cache key.',
+  nothingToTry:
+    'no two principals of one HTTP endpoint share a read-only tool, prompt or template with a free text argument',
+  async *run({ survey }) {
+    const pairs = pairsOf(survey);
+    for (const pair of pairs.filter((it) => it.victim.admitted && leads(it, pairs))) {
+      for (const kind of ['tool', 'prompt', 'template'] as const) {
+        const shared = readable(survey, pair.victim, kind).filter(({ listers }) => listers.includes(pair.actor));
+        const open = shared.flatMap((item) => {
+          const make = freshly(survey, item);
+          return make ? [{ item, make }] : [];
+        });
+        for (const { item, make } of open.slice(0, ITEMS_TRIED)) yield await tryItem(survey, pair, item, make);
+      }
+    }
+  },
+});

@@ -1,0 +1,82 @@
+import { defineCheck, type McpRequest, type Part, type Survey } from '@mcp-exposure/probe';
+import { exposureFilter } from '../sources.js';
+import { pause } from '../waiting.js';
+import { misdelivery } from './delivery.js';
+import { endingsOf } from './endings.js';
+import { NO_PAIRS, pairsOf } from './pairs.js';
+import { look, type Scene, stage } from './scene.js';
+import { leads } from './sequence.js';
+import { type Pair, type View, viewsOf } from './views.js';
+
+const PATIENCE_MS = 1500;
+const VIEWS_DURING_SLOW_CALL = 4;
+
+// Far from the ids that a connection hands out, and never used twice: a session must not see an id again.
+let sharedId = 1_000_000_000;
+
+/** The verdict on one pair, whose requests are under way together. */
+export async function inOverlap(survey: Survey, pair: Pair, thorough: boolean): Promise<Part> {
+  const { victim, actor } = pair;
+  const views = (await viewsOf(survey, pair)).slice(0, thorough ? undefined : 3);
+  const slow = views.length > 0 ? (await endingsOf(survey, actor)).find(({ options }) => options) : undefined;
+  // An answer sent to the wrong caller never reaches the right one, so neither waits for long.
+  const patienceMs = Math.min(survey.plan.limits.requestMs, Math.ceil(PATIENCE_MS + 5 * (slow?.ms ?? 0)));
+
+  const scene = (
+    view: View,
+    does: string,
+    request: McpRequest,
+    victimFirst: boolean,
+    sameId: boolean,
+    headStartMs = 0,
+  ): Scene => {
+    const lines = [`${actor.name} ${does}`, `${victim.name} ${view.does}`];
+    const [first, second] = victimFirst ? lines.reverse() : lines;
+    return {
+      view,
+      story: [`${first}.`, `Before the answer comes, ${second}${sameId ? ' with the same JSON-RPC id' : ''}.`],
+      when: `while their requests overlap${sameId ? ' with equal ids' : ''}`,
+      async play() {
+        const id = sameId ? ++sharedId : undefined;
+        const act = () => actor.connection.send(request, { id, patienceMs });
+        const see = () =>
+          victim.admitted ? victim.connection.send(view.request, { id, patienceMs }) : look(survey, pair, view, id);
+        const later = async <T>(send: () => Promise<T>): Promise<T> =>
+          headStartMs > 0 ? pause(survey, headStartMs).then(send) : send();
+        const [a, b] = await Promise.all(victimFirst ? [see(), later(act)] : [act(), later(see)]);
+        return victimFirst ? { steps: [b], seen: a } : { steps: [a], seen: b };
+      },
+    };
+  };
+
+  const twins = [false, true].flatMap((sameId) =>
+    views
+      .filter(({ request }) => request.method !== 'initialize')
+      .flatMap((view) => [true, false].map((victimFirst) => scene(view, view.does, view.request, victimFirst, sameId))),
+  );
+  const during = views
+    .slice(0, thorough ? VIEWS_DURING_SLOW_CALL : 1)
+    .flatMap((view, index) =>
+      slow ? [scene(view, slow.does, slow.request, false, index % 2 === 1, slow.options?.interrupt?.afterMs)] : [],
+    );
+  return stage(survey, pair, [...twins, ...during]);
+}
+
+export const overlap = defineCheck({
+  id: 'stale-holder/overlap',
+  requirement:
+    "While principals' requests overlap, also with equal JSON-RPC ids, each gets its own view, and no answer or notification goes to the wrong one.",
+  source: exposureFilter,
+  fix: 'Keep the caller in the request, as an argument or in request-local storage, never in a variable that requests share. Give each session or request its own server and transport objects.',
+  nothingToTry: NO_PAIRS,
+  async *run({ survey }) {
+    if (survey.plan.limits.concurrency < 2)
+      return yield { status: 'inconclusive', reason: 'requests cannot overlap while limits.concurrency is 1' };
+    const pairs = pairsOf(survey);
+    for (const pair of pairs) {
+      const verdict = await inOverlap(survey, pair, leads(pair, pairs));
+      yield verdict;
+      if (verdict.status === 'pass' && leads(pair, pairs)) yield* misdelivery(survey, pair);
+    }
+  },
+});

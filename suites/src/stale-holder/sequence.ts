@@ -1,0 +1,54 @@
+import { defineCheck, type Part, type Survey } from '@mcp-exposure/probe';
+import { exposureFilter } from '../sources.js';
+import { pause } from '../waiting.js';
+import { type Ending, endingsOf, telling } from './endings.js';
+import { NO_PAIRS, pairsOf } from './pairs.js';
+import { look, type Scene, stage } from './scene.js';
+import { type Pair, type View, viewsOf } from './views.js';
+
+const NOTICE_MS = 3;
+
+/** The verdict on one pair. Without `thorough`, each ending is followed by the plainest view alone. */
+export async function inSequence(survey: Survey, pair: Pair, thorough: boolean): Promise<Part> {
+  const { victim, actor } = pair;
+  const views = await viewsOf(survey, pair);
+  const endings = views.length > 0 ? await endingsOf(survey, actor) : [];
+  const scene = (ending: Ending, view: View): Scene => ({
+    view,
+    story: [telling(actor, ending), `${victim.name} ${view.does}.`],
+    when: `after that principal's request ends in ${ending.how}`,
+    async play() {
+      const step = await actor.connection.send(ending.request, ending.options);
+      // The server needs a moment to notice that the request has gone.
+      if (ending.options) await pause(survey, NOTICE_MS);
+      return { steps: [step], seen: await look(survey, pair, view) };
+    },
+  });
+  // The very same request first, for an answer that is kept a moment and handed to the next caller.
+  const echoes = views
+    .filter(({ request }) => request.method !== 'initialize')
+    .map((view) => scene({ how: 'success', does: view.does, request: view.request, ms: 0 }, view));
+  const others = endings.flatMap((ending, index) => {
+    const first = endings.findIndex(({ how }) => how === ending.how) === index;
+    const all = thorough && (first || ending.how === 'a tool error') && !ending.options;
+    return (all ? views : views.slice(0, thorough ? 3 : 1)).map((view) => scene(ending, view));
+  });
+  return stage(survey, pair, [...echoes, ...others]);
+}
+
+/** Whether this is the first pair with its victim: the one whose actor's view is most unlike the victim's. */
+export const leads = (pair: Pair, all: readonly Pair[]): boolean =>
+  all.find(({ victim }) => victim === pair.victim) === pair;
+
+export const sequence = defineCheck({
+  id: 'stale-holder/sequence',
+  requirement:
+    "After another principal's request ends in success, a tool error, a protocol error, a cancellation or a dropped connection, a caller gets what it gets alone.",
+  source: exposureFilter,
+  fix: 'Set the current caller on every request, also when there is no credential, and clear it in `finally` and on abort. Better, pass it as an argument. Put the caller in the key of every cache.',
+  nothingToTry: NO_PAIRS,
+  async *run({ survey }) {
+    const pairs = pairsOf(survey);
+    for (const pair of pairs) yield await inSequence(survey, pair, leads(pair, pairs));
+  },
+});

@@ -1,0 +1,179 @@
+import {
+  type Caller,
+  CLIENT,
+  differences,
+  entriesOf,
+  type Item,
+  KINDS,
+  type Kind,
+  listRequest,
+  type McpRequest,
+  outline,
+  type Reply,
+  remember,
+  type Severity,
+  type Shape,
+  type Survey,
+  sample,
+  shapeOf,
+  succeeded,
+} from '@mcp-exposure/probe/internal';
+
+/** A request that two principals get different answers to, so that its answer shows whose view it is. */
+export interface View {
+  /** For a story: "lists the tools". */
+  does: string;
+  request: McpRequest;
+  severity: Severity;
+  /** The items that give the other's view away, if this answer is theirs. A pure function. */
+  borrowed(reply: Reply): string[];
+  /** Takes both callers' answers afresh, for a view that changes with the data. */
+  refresh?(): Promise<void>;
+}
+
+/** A caller, and another whose identity might linger into its requests. */
+export interface Pair {
+  victim: Caller;
+  actor: Caller;
+}
+
+const TOOLS_COMPARED = 200;
+const READS_COMPARED = 6;
+const PERSONAL_VIEWS = 2;
+const QUICK_MS = 500;
+
+/** Only what is marked read-only ever appears in this traffic. */
+export function readable(survey: Survey, caller: Caller, kind: Kind): Item[] {
+  const all = [...survey.items[kind].values()].filter(
+    ({ name, readOnly, listers }) => readOnly && listers.includes(caller) && !survey.hiddenFrom(caller, kind).has(name),
+  );
+  return sample(all, kind === 'tool' ? TOOLS_COMPARED : READS_COMPARED, survey.plan.seed);
+}
+
+export const requestFor = (survey: Survey, item: Item): McpRequest =>
+  survey.usage(item).request(survey.usage(item).subject());
+
+const VERBS: Record<Kind, string> = {
+  tool: 'calls',
+  prompt: 'gets',
+  resource: 'reads',
+  template: 'reads',
+  ability: 'executes',
+};
+
+export const doing = ({ kind, name }: Item): string => `${VERBS[kind]} ${name}`;
+
+function listView(survey: Survey, { victim, actor }: Pair, kind: Kind): View[] {
+  const [own, theirs] = [victim.lists[kind], actor.lists[kind]];
+  const [ownPage, theirPage] = [own.pages[0]?.names ?? [], theirs.pages[0]?.names ?? []];
+  const live = kind === 'resource';
+  const foreign = new Set(
+    theirPage.filter((name) => !own.items.has(name) && (!live || survey.hiddenFrom(victim, kind).has(name))),
+  );
+  const lost = live || theirs.pages.length === 0 ? [] : ownPage.filter((name) => !theirs.items.has(name));
+  const unsafe = kind === 'ability' && !survey.items.tool.get(survey.plan.abilities.discover)?.readOnly;
+  if (own.problem || theirs.problem || unsafe || foreign.size + lost.length === 0) return [];
+  const borrowed = (reply: Reply): string[] => {
+    const names = entriesOf(kind, reply)?.map(([name]) => name);
+    const extra = names?.filter((name) => foreign.has(name)) ?? [];
+    return extra.length === 0 && names?.join() === theirPage.join() ? lost : extra;
+  };
+  const does = `lists the ${kind === 'ability' ? 'abilities' : `${kind}s`}`;
+  // A resource may really come to be shared, so that view must also go away again.
+  const refresh = live ? async (): Promise<void> => {} : undefined;
+  return [{ does, request: listRequest(kind, survey.plan.abilities), severity: 'schema', borrowed, refresh }];
+}
+
+/** A hidden item that works for the actor and is refused to the victim. */
+async function gateView(survey: Survey, { victim, actor }: Pair, kind: Kind): Promise<View[]> {
+  const hidden = readable(survey, actor, kind).filter(({ name }) => survey.hiddenFrom(victim, kind).has(name));
+  for (const item of hidden.slice(0, READS_COMPARED)) {
+    const control = await survey.use(actor, item);
+    if (!succeeded(control) || control.ms > QUICK_MS) continue;
+    const request = requestFor(survey, item);
+    await victim.connection.send(request);
+    if (succeeded(await victim.connection.send(request))) return [];
+    const borrowed = (reply: Reply): string[] => (succeeded(reply) ? [item.name] : []);
+    const refresh = kind === 'tool' ? undefined : async (): Promise<void> => {};
+    return [{ does: doing(item), request, severity: kind === 'tool' ? 'execution' : 'content', borrowed, refresh }];
+  }
+  return [];
+}
+
+/** An item that both may use and that answers each in its own way. */
+async function personalView(survey: Survey, { victim, actor }: Pair, item: Item): Promise<View[]> {
+  const request = requestFor(survey, item);
+  let own: Shape[] = [];
+  let theirs: Shape[] = [];
+  // The first answer after another caller's is the one that a stale holder spoils.
+  const alone = async ({ connection }: Caller): Promise<Shape[]> => {
+    const replies = [await connection.send(request), await connection.send(request), await connection.send(request)];
+    return replies.slice(1).map((reply) => shapeOf(reply));
+  };
+  const refresh = async (): Promise<void> => {
+    const before = await alone(victim);
+    theirs = await alone(actor);
+    // Samples on both sides of the actor's, so that what moves with time shows as volatile.
+    own = [...before, ...(await alone(victim))];
+  };
+  const foreign = (shape: Shape): boolean => {
+    const strange = differences(shape, own);
+    const unlike = differences(shape, theirs);
+    return strange.length > 0 && strange.every((path) => !unlike.includes(path));
+  };
+  await refresh();
+  if (!theirs.every(foreign)) return [];
+  const borrowed = (reply: Reply): string[] => (succeeded(reply) && foreign(shapeOf(reply)) ? [item.name] : []);
+  return [{ does: doing(item), request, severity: 'content', borrowed, refresh }];
+}
+
+/** A caller's answers for the items that it may freely use. Each is asked for once in a run. */
+export async function answers(survey: Survey, caller: Caller, kind: Kind): Promise<Map<Item, Reply>> {
+  const items = readable(survey, caller, kind);
+  return new Map(await Promise.all(items.map(async (item) => [item, await survey.use(caller, item)] as const)));
+}
+
+async function personalViews(survey: Survey, pair: Pair, kind: Kind): Promise<View[]> {
+  const own = await answers(survey, pair.victim, kind);
+  const theirs = await answers(survey, pair.actor, kind);
+  const candidates = [...own].flatMap(([item, reply]) => {
+    const other = theirs.get(item);
+    if (!other || !succeeded(other) || reply.failure || Math.max(reply.ms, other.ms) > QUICK_MS) return [];
+    const [a, b] = [shapeOf(reply), shapeOf(other)];
+    return differences(a, [b]).length > 0 ? [{ item, wordy: outline(a) !== outline(b) }] : [];
+  });
+  const views: View[] = [];
+  // Answers that differ in more than their numbers are the likelier to name the caller.
+  for (const { item } of candidates.sort((a, b) => Number(b.wordy) - Number(a.wordy)).slice(0, READS_COMPARED)) {
+    if (views.length < (kind === 'tool' ? PERSONAL_VIEWS : 1)) views.push(...(await personalView(survey, pair, item)));
+  }
+  return views;
+}
+
+/** For a caller who was refused at login, being let in is another's view. */
+function loginView({ victim }: Pair): View {
+  const params = { protocolVersion: victim.protocol, capabilities: {}, clientInfo: CLIENT };
+  const request = victim.stateless ? { method: 'server/discover' } : { method: 'initialize', params };
+  const borrowed = (reply: Reply): string[] => (succeeded(reply) ? [request.method] : []);
+  return { does: 'tries to log in', request, severity: 'execution', borrowed };
+}
+
+async function findViews(survey: Survey, pair: Pair): Promise<View[]> {
+  const lists = KINDS.flatMap((kind) => listView(survey, pair, kind));
+  if (!pair.victim.admitted) return [...lists.slice(0, 1), loginView(pair)];
+  const uses: View[] = [];
+  for (const kind of ['tool', 'prompt', 'resource'] as const) {
+    uses.push(...(await personalViews(survey, pair, kind)), ...(await gateView(survey, pair, kind)));
+  }
+  return [...lists.slice(0, 1), ...uses, ...lists.slice(1)];
+}
+
+const known = new WeakMap<Caller, Map<Caller, Promise<View[]>>>();
+
+/** The requests that tell a victim's view from an actor's, the plainest first. */
+export const viewsOf = (survey: Survey, pair: Pair): Promise<View[]> =>
+  remember(
+    remember(known, pair.victim, () => new Map()),
+    pair.actor,
+    () => findViews(survey, pair),
+  );
