@@ -1,11 +1,11 @@
 import { type Awaitable, within } from '../deadline.js';
+import type { Log } from '../log.js';
 import { assertPrincipal, type Principal } from '../policy/principal.js';
 import { Refusal, type RpcError, toRpcError } from '../refusal.js';
-import type { Runtime } from '../runtime.js';
 
 /** Asks who is calling. A lookup that throws, hangs or gives no proper principal lets nobody in. */
 export async function identify(
-  { limits, log }: Runtime,
+  { limits, log }: { limits: { waitMs: number }; log: Log },
   lookup: () => Awaitable<Principal | undefined | null>,
 ): Promise<Principal | undefined> {
   try {
