@@ -1,6 +1,7 @@
 // REDIS_URL=redis://127.0.0.1:6379 TOKEN=... node server.js
 import { createServer } from 'node:http';
 import { createRegistry, defineServer } from '@mcp-exposure/adapter';
+import { redisStore } from '@mcp-exposure/adapter/redis';
 import { createHttpHandler } from '@mcp-exposure/adapter/sdk2';
 
 const registry = createRegistry();
@@ -11,8 +12,6 @@ registry.ability({
   annotations: { readOnlyHint: true },
   handler: () => ({ pid: process.pid }),
 });
-
-import { redisStore } from '@mcp-exposure/adapter/redis';
 
 // #region store
 const store = await redisStore({ url: process.env.REDIS_URL });

@@ -1,0 +1,59 @@
+import type { Comparison } from './compare.js';
+
+/** Each ratio's limit. */
+export const LIMITS = {
+  listVsMcpServer: 0.25,
+  listVsFastestPeer: 1,
+  callGrowth: 1.3,
+  guardVsUnguarded: 1.25,
+  kitVsReplay: 1.5,
+  kitGrowth: 12,
+};
+
+export type RatioName = keyof typeof LIMITS;
+
+/** What `--json` prints. A ratio is the worst of its comparisons. */
+export interface Results {
+  ratios: Partial<Record<RatioName, number>>;
+  comparisons: Partial<Record<RatioName, Comparison[]>>;
+  memory: { kitPeakMB?: number; adapterHeapMB?: number[] };
+  machine: string;
+  seconds: number;
+}
+
+const figure = (value: number): string => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
+
+/** Markdown with aligned columns, to be read in a terminal or pasted into the docs. */
+function table(head: string[], rows: string[][]): string {
+  const widths = head.map((_, column) => Math.max(...[head, ...rows].map((row) => row[column]?.length ?? 0)));
+  const line = (row: string[]): string =>
+    `| ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(' | ')} |`;
+  return [head, widths.map((width) => '-'.repeat(width)), ...rows].map(line).join('\n');
+}
+
+export function render({ ratios, comparisons, memory, machine, seconds }: Results): string {
+  const names = Object.keys(ratios) as RatioName[];
+  const summary = names.map((name) => {
+    const ratio = Number(ratios[name]);
+    return [name, figure(ratio), String(LIMITS[name]), ratio <= LIMITS[name] ? 'yes' : 'no'];
+  });
+  const details = names.flatMap((name) =>
+    (comparisons[name] ?? []).map(({ what, ours, theirs, ratio }) => [
+      `${name}: ${what}`,
+      `${figure(ours.cpu)} / ${figure(theirs.cpu)}`,
+      figure(ratio),
+      `${figure(ours.wall)} / ${figure(theirs.wall)}`,
+    ]),
+  );
+  const { kitPeakMB, adapterHeapMB } = memory;
+  return [
+    names.length > 0 && table(['Ratio', 'Measured', 'At most', 'Met'], summary),
+    names.length > 0 && table(['Comparison', 'CPU ms', 'Ratio', 'Wall ms'], details),
+    kitPeakMB && `The kit's peak resident memory: ${figure(kitPeakMB)} MB.`,
+    adapterHeapMB &&
+      `The adapter's live heap after each tenth of the requests: ${adapterHeapMB.map(figure).join(', ')} MB.`,
+    `${machine}; ${seconds} s.`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
