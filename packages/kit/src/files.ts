@@ -14,7 +14,9 @@ export function fileError(file: string, error: unknown): SetupError {
 
 export async function readText(file: string): Promise<string> {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
+    if (text.trim() === '') throw new Error('is empty');
+    return text;
   } catch (error) {
     throw fileError(file, error);
   }

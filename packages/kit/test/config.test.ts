@@ -130,7 +130,9 @@ describe('a wrong config names the file, the key and the cause', () => {
     ['command: node s.js\nprincipals: { a: }', 'command: no shell splits it into words'],
     ['command: [node]\ncwd: gone\nprincipals: { a: }', 'gone is not a folder'],
     ['command: [node]\nprincipals: { a: , b: }', 'principals.b: has the same credentials'],
-    ['', 'principals: expected callers by name'],
+    ['# nothing yet', 'principals: expected callers by name'],
+    ['', 'is empty'],
+    [`${head}    headers: { A: Bearer\u00a0hush }`, 'a no-break space'],
   ])('%j', async (text, expected) => {
     vi.stubEnv('EMPTY_ONE', '');
     const error = await planOf(project({ 'c.yaml': text }).path('c.yaml')).catch((thrown) => thrown);

@@ -53,7 +53,7 @@ export const headersSchema = z.record(
     z
       .string()
       .trim()
-      .regex(/^[\t -~\xa0-\xff]*$/, 'holds a line break or another character that no header can carry'),
+      .regex(/^[\t -~]*$/, 'holds a line break, a no-break space or another character outside printable ASCII'),
   ),
 );
 

@@ -29,7 +29,9 @@ export async function readStored<T>(file: string, schema: z.ZodType<T>): Promise
   } catch (error) {
     const position = /at position (\d+)/.exec(messageOf(error))?.[1];
     const line = position ? `:${text.slice(0, Number(position)).split('\n').length}` : '';
-    throw new SetupError(`${shownPath(file)}${line}: is not valid JSON`);
+    throw new SetupError(
+      `${shownPath(file)}${line}: is not valid JSON; look for a comment, a stray comma or a merge conflict`,
+    );
   }
   if (isObject(data) && typeof data.version === 'number' && data.version !== 1)
     throw new SetupError(`${shownPath(file)}: version: is ${data.version}, and this release reads version 1 only`);

@@ -1,0 +1,214 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { checks } from '@mcp-exposure/suites';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { listen } from '../../../fixtures/src/sdk/listen.js';
+import { endpoint, project, root, shop, twoCallers } from './project.js';
+
+const configName = 'mcp-exposure.config.json';
+const calls = ['--only', 'enforcement/call'];
+const asFlags = ['--as', 'admin=Authorization: Bearer ${ADMIN}', '--as', 'viewer=authorization: Bearer viewer-token'];
+const showsAll = { name: 'dead filter', override: () => ({ gate: () => undefined }) };
+
+describe('check', () => {
+  test('exits 1 from --url and --as, with JSON alone on stdout', async () => {
+    const { url } = await shop({ faults: ['call-ungated'] });
+    const { kit } = project({}, { ADMIN: 'admin-token' });
+    const { code, stdout, stderr } = await kit(
+      'check',
+      '--url',
+      url,
+      ...asFlags,
+      ...calls,
+      '--seed',
+      '5',
+      '--format',
+      'json',
+    );
+    expect(JSON.parse(stdout)).toMatchObject({
+      version: 1,
+      seed: 5,
+      checks: [{ id: 'enforcement/call', status: 'fail' }],
+    });
+    expect(stderr).toContain('Listing what each principal sees');
+    expect(code).toBe(1);
+  });
+
+  test('exits 3 while writes are untried, and 0 with --calls all', async () => {
+    const { url, effects } = await shop();
+    const { kit } = project({
+      'c.mjs': `console.log('noise'); setInterval(() => {}, 999); export default ${JSON.stringify(twoCallers(url))}`,
+    });
+    const cautious = await kit('check', 'c.mjs', ...calls, '--format', 'json');
+    expect([cautious.code, JSON.parse(cautious.stdout).status, effects.cache_flush]).toEqual([
+      3,
+      'inconclusive',
+      undefined,
+    ]);
+    expect((await kit('check', 'c.mjs', ...calls, '--calls', 'all')).code).toBe(0);
+  });
+
+  test('puts no credential in any format, however the server echoes it', async () => {
+    const echo = (text = '') => `${text} ${encodeURIComponent(text)} ${JSON.stringify({ token: text.slice(7) })}`;
+    const echoing = {
+      name: 'echo',
+      override: () => ({
+        refuse: (call) => ({ error: { code: -32001, message: `Denied to ${echo(call.headers.authorization)}` } }),
+      }),
+    };
+    const { url } = await shop({ faults: [echoing] });
+    const config = { ...twoCallers(`${url}?api_key=query-secret`), only: 'hidden-equals-missing/prompt' };
+    const { kit, read } = project({ [configName]: config, summary: 'earlier\n' }, { GITHUB_STEP_SUMMARY: 'summary' });
+    const files = ['out/r.json', 'out/r.xml', 'out/r.sarif', 'out/r.html'];
+    const { code, stdout, stderr } = await kit(
+      'check',
+      ...files.flatMap((file) => ['--output', file]),
+      '--format',
+      'github',
+    );
+    expect(code).toBe(1);
+    expect(read('summary')).toMatch(/^earlier\n.+/);
+    expect(stdout).toContain('Denied to Bearer ${VIEWER_AUTHORIZATION}');
+    for (const text of [stdout, ...files.map(read), read('summary')])
+      expect(text).toContain('hidden-equals-missing/prompt');
+    expect([stdout, stderr, ...files.map(read), read('summary')].join()).not.toMatch(
+      /(admin|viewer)-token|query-secret/,
+    );
+  });
+
+  test('exits 2 when the run cannot start, and quotes no credential', async () => {
+    const closed = await listen(() => {});
+    await closed.close();
+    const rejecting = await endpoint(({ headers }) => new Response(`bad ${headers.authorization}`, { status: 401 }));
+    const page = await endpoint(() => new Response('<html></html>', { headers: { 'content-type': 'text/html' } }));
+    const dying = [process.execPath, '-e', 'console.error("bad key " + process.env.API_KEY)'];
+    const { kit, read } = project({
+      'c.json': twoCallers(closed.url),
+      'gone.json': { command: ['no-such-server'], principals: { a: {} } },
+      'dies.json': { command: dying, principals: { a: { env: { API_KEY: 'viewer-token' } } } },
+    });
+    const before = read('c.json');
+    const cases = [
+      [[], /no mcp-exposure.config.yaml/],
+      [['c.json'], /refused/i],
+      [['c.json', '--url', rejecting], /401/],
+      [['c.json', '--url', page], /web page|html/i],
+      [['gone.json'], /no-such-server/],
+      [['dies.json'], /bad key \$\{A_API_KEY\}/],
+      [['c.json', '--only', 'nothing*'], /No check matches/],
+      [['c.json', '--seed', '1.5'], /whole number/],
+      [['c.json', '--output', 'c.json'], /would overwrite/],
+      [['--ass=a=Authorization: Bearer viewer-token'], /unknown option '--ass…'/],
+    ];
+    for (const [args, cause] of cases) {
+      const result = await kit('check', ...args);
+      expect(result, args.join(' ')).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(cause) });
+      expect(result.stderr).not.toMatch(/(admin|viewer)-token|\n +at /);
+    }
+    expect(read('c.json')).toBe(before);
+  });
+
+  test('--dry-run lists the calls and makes none', async () => {
+    const { url, effects } = await shop();
+    const { code, stdout } = await project({ [configName]: twoCallers(url) }).kit('check', '--dry-run');
+    expect(stdout).toMatch(/Would be called with valid.*billing_export.*Would not be called.*user_purge/s);
+    expect([code, effects]).toEqual([0, {}]);
+  });
+
+  test('a baseline accepts what is known, and fails once it is fixed', async () => {
+    const [leaky, fixed] = [await shop({ faults: ['call-ungated'] }), await shop()];
+    const { kit, read } = project({
+      [configName]: { ...twoCallers(leaky.url), calls: 'all', only: 'enforcement/call' },
+    });
+    expect((await kit('check', '--write-baseline', 'due in May')).code).toBe(0);
+    expect(JSON.parse(read('mcp-exposure.baseline.json')).findings).toContainEqual({
+      check: 'enforcement/call',
+      principal: 'viewer',
+      item: 'billing_export',
+      reason: 'due in May',
+    });
+    expect(await kit('check')).toMatchObject({ code: 0, stdout: expect.stringContaining('due in May') });
+    expect(await kit('check', '--url', fixed.url)).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('no longer occurs'),
+    });
+  });
+});
+
+describe('matrix', () => {
+  test('--lock catches the filter that dies', async () => {
+    const [correct, dead] = [await shop(), await shop({ faults: [showsAll] })];
+    const { kit, read } = project({ 'ci/staging.json': { ...twoCallers(correct.url), only: 'listing/expectations' } });
+    expect((await kit('matrix', '--lock', 'ci/staging.json')).stdout).toMatch(/^yes +- +- +tools +billing_export$/m);
+    expect(JSON.parse(read('ci/staging.lock.json')).principals.viewer.prompts).toEqual(['welcome_note']);
+    expect((await kit('check', 'ci/staging.json')).code).toBe(0);
+    expect(await kit('check', 'ci/staging.json', '--url', dead.url)).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('lock'),
+    });
+  });
+
+  test('is whole on a slow pipe, and ends quietly on a closed one', async () => {
+    const { kit } = project({ [configName]: twoCallers((await shop({ tools: 2000 })).url) });
+    const slow = kit('matrix', '--format', 'json');
+    slow.child.stdout.once(
+      'data',
+      () => sleep(200).then(() => slow.child.stdout.resume()) && slow.child.stdout.pause(),
+    );
+    expect(JSON.parse((await slow).stdout).matrix.length).toBeGreaterThan(2000);
+    const closed = kit('matrix');
+    closed.child.stdout.destroy();
+    expect(await closed).toMatchObject({ code: 141, stderr: expect.not.stringContaining('EPIPE') });
+  });
+});
+
+describe('init', () => {
+  test('writes a config without credentials that check accepts, and never overwrites one', async () => {
+    const { url } = await shop({ faults: ['call-ungated'] });
+    const { kit, read, env } = project({}, { ADMIN: 'admin-token' });
+    const { code, stdout } = await kit('init', '--url', url, ...asFlags);
+    const written = read('mcp-exposure.config.yaml');
+    expect([code, stdout]).toEqual([0, expect.stringContaining('first set VIEWER_AUTHORIZATION')]);
+    expect(written + stdout).not.toMatch(/(admin|viewer)-token/);
+    expect(parse(written).principals.admin).toEqual({ headers: { Authorization: 'Bearer ${ADMIN}' } });
+    env.VIEWER_AUTHORIZATION = 'viewer-token';
+    expect((await kit('check', ...calls)).code).toBe(1);
+    expect(await kit('init', '--url', url, '--as', 'a')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('exists already'),
+    });
+    expect(read('mcp-exposure.config.yaml')).toBe(written);
+  });
+
+  test('takes a stdio command, and writes nothing if it cannot connect', async () => {
+    const { kit, read, path } = project({}, { A: 'admin-token' });
+    const command = [process.execPath, `${root}fixtures/dist/faulty/serve.js`, '--transport', 'stdio'];
+    const flags = [
+      '--output',
+      'ci/c.yml',
+      '--as',
+      'admin=FAULTY_TOKEN=${A}',
+      '--as',
+      'viewer=FAULTY_TOKEN=viewer-token',
+      '--',
+    ];
+    expect([(await kit('init', ...flags, 'no-such-server')).code, existsSync(path('ci/c.yml'))]).toEqual([2, false]);
+    expect((await kit('init', ...flags, ...command)).code).toBe(0);
+    expect(parse(read('ci/c.yml'))).toMatchObject({
+      command,
+      cwd: '..',
+      principals: {
+        admin: { env: { FAULTY_TOKEN: '${A}' } },
+        viewer: { env: { FAULTY_TOKEN: '${VIEWER_FAULTY_TOKEN}' } },
+      },
+    });
+  });
+});
+
+test("explain prints a check's requirement, source and fix", async () => {
+  const [{ id, requirement, source, fix }] = checks;
+  const { code, stdout } = await project().kit('explain', id);
+  for (const text of [requirement, source.url, fix]) expect(stdout).toContain(text);
+  expect(code).toBe(0);
+});
