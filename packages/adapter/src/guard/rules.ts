@@ -1,11 +1,12 @@
-import { type Awaitable, within } from '../deadline.js';
+import type { Awaitable } from '../deadline.js';
 import { type Log, logToStderr } from '../log.js';
 import { type Caller, compilePolicy, createCaller, type Policy } from '../policy/policy.js';
-import { assertPrincipal, type ClientHint, type Principal } from '../policy/principal.js';
+import type { ClientHint, Principal } from '../policy/principal.js';
 import { createEvents, type Events } from '../state/events.js';
 import { memoryStore } from '../state/memory.js';
 import { type Controls, createControls } from '../state/settings.js';
 import { failingClosed, type Store } from '../state/store.js';
+import { identify } from '../transport/identify.js';
 import { compileTraits, type Traits, type TraitsOf } from './traits.js';
 
 /** What a request brings to say who sent it. */
@@ -79,16 +80,8 @@ export function createGuard(options: GuardOptions): Guard {
     traitsOf: compileTraits(items),
     events,
     log,
-    async identify(credentials) {
-      if (!authenticate) return ANONYMOUS;
-      try {
-        const principal = await within(WAIT_MS, authenticate(credentials));
-        return principal ? assertPrincipal(principal) : undefined;
-      } catch (error) {
-        log({ level: 'error', event: 'authentication_failed', message: '"authenticate" failed.', error });
-        return undefined;
-      }
-    },
+    identify: async (credentials) =>
+      authenticate ? identify({ limits: { waitMs: WAIT_MS }, log }, () => authenticate(credentials)) : ANONYMOUS,
     callerFor: async (principal, client) =>
       createCaller(policy, await controls.settings(), { serverId: id, principal, client }, log),
   });
