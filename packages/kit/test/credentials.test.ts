@@ -106,7 +106,7 @@ describe('a headers function', () => {
     const headers = async () => ({ 'X-Api-Key': `rotating-${++calls}` });
     const { plan, secrets } = await planOf({ url, principals: { a: { headers } } });
     expect(await plan.principals[0].endpoint.headers()).toEqual({ 'x-api-key': 'rotating-2' });
-    expect(secrets.all.map(({ value }) => value)).toEqual(['rotating-1', 'rotating-2']);
+    expect(secrets.all.map(({ value }) => value).slice(-2)).toEqual(['rotating-1', 'rotating-2']);
   });
 
   test('that hangs or gives no value is an error', async () => {

@@ -39,7 +39,7 @@ test.each([
     '${VIEWER_AUTHORIZATION} / ${VIEWER_AUTHORIZATION}',
   ],
   [{ headers: { Cookie: 'theme=1; sid=s%3Aab12cd34' } }, 'bad s%3Aab12cd34, page 1', 'bad ${VIEWER_COOKIE}, page 1'],
-  [{ headers: { 'X-Thing': 'hunter2' } }, 'hunter2 and hunter22', '${VIEWER_X_THING} and hunter22'],
+  [{ headers: { 'X-Thing': 'hunter2' } }, '%22hunter2%22 hunter22', '%22${VIEWER_X_THING}%22 hunter22'],
   [
     { headers: { Authorization: 'Bearer 0123456789abcdefghijklmnop' } },
     'token 0123456789abcdefghi…',
@@ -171,6 +171,12 @@ test('keys, numbers and whole header values in an answer are redacted too', asyn
   expect(checks[0].findings[0].exchanges[0].response).toEqual({
     '${VIEWER_X_KEY}': ['${VIEWER_X_KEY}', 'Bearer ${VIEWER_AUTHORIZATION}'],
   });
+});
+
+test('a credential in the environment is redacted though the config never names it', () => {
+  vi.stubEnv('GITHUB_TOKEN', 'inherited-1');
+  vi.stubEnv('PWD', 'C:/work/shop');
+  expect(redactText('inherited-1 C:/work/shop', new Secrets())).toBe('${GITHUB_TOKEN} C:/work/shop');
 });
 
 test('an error loses its credentials and its cause', async () => {

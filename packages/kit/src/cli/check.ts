@@ -1,10 +1,10 @@
 import { SetupError } from '@mcp-exposure/probe';
-import { type CheckOptions, loadWith, run } from '../check.js';
+import { type CheckOptions, run } from '../check.js';
 import { storedPath } from '../stored/file.js';
 import { dryRun } from './dry-run.js';
 import { exitCodes, type Invocation } from './invocation.js';
 import { type OutputFlag, pairOutputs, prepareOutputs, writeOutputs } from './outputs.js';
-import { type TargetFlags, targetOf } from './target.js';
+import { loadTarget, type TargetFlags } from './target.js';
 import { tell } from './terminal.js';
 
 interface CheckFlags extends TargetFlags, Pick<CheckOptions, 'only' | 'seed' | 'calls' | 'baseline'> {
@@ -17,7 +17,7 @@ export async function checkCommand(flags: CheckFlags, invocation: Invocation): P
   const accept = flags.writeBaseline?.trim();
   if (accept === '') throw new SetupError('--write-baseline needs the reason why these findings are accepted.');
   const outputs = pairOutputs(flags.outputs);
-  const loaded = await loadWith(await targetOf(flags), flags, invocation.secrets);
+  const loaded = await loadTarget(flags, invocation);
   if (flags.dryRun) return dryRun(loaded, outputs, invocation);
 
   await prepareOutputs(outputs, [loaded.file, storedPath('lock', loaded), storedPath('baseline', loaded)]);

@@ -1,18 +1,17 @@
-import { load } from '../config/load.js';
 import { shownPath } from '../files.js';
 import { printableJson } from '../reporters/printable.js';
 import { storedPath } from '../stored/file.js';
 import { writeLock } from '../stored/lock.js';
 import { exitCodes, type Invocation } from './invocation.js';
 import { matrixTable, survey } from './survey.js';
-import { type TargetFlags, targetOf } from './target.js';
+import { loadTarget, type TargetFlags } from './target.js';
 import { print, tell } from './terminal.js';
 
 export async function matrixCommand(
   flags: TargetFlags & { format: 'pretty' | 'json'; lock?: boolean },
   invocation: Invocation,
 ): Promise<number> {
-  const loaded = await load(await targetOf(flags), invocation.secrets);
+  const loaded = await loadTarget(flags, invocation);
   const { principals, matrix, problems } = await survey(loaded, invocation);
   const lockFile = flags.lock && storedPath('lock', loaded);
   if (lockFile) await writeLock(lockFile, principals, { matrix, problems });

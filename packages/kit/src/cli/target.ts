@@ -1,7 +1,10 @@
 import { resolve } from 'node:path';
 import { isObject, SetupError } from '@mcp-exposure/probe/internal';
-import { type Source, sourceOf } from '../config/load.js';
+import { type CheckOptions, loadWith } from '../check.js';
+import { type Loaded, type Source, sourceOf } from '../config/load.js';
 import { findConfig } from '../config/read.js';
+import { untilAborted } from '../deadline.js';
+import type { Invocation } from './invocation.js';
 
 /** The flags that say what to connect to. */
 export interface TargetFlags {
@@ -38,8 +41,11 @@ export function principalsOf(flags: readonly string[], key: keyof typeof forms):
   );
 }
 
+export const loadTarget = (flags: TargetFlags & CheckOptions, { secrets, signal }: Invocation): Promise<Loaded> =>
+  untilAborted(async () => loadWith(await targetOf(flags), flags, secrets), signal);
+
 /** `--url` with `--as` needs no config. Otherwise each replaces its part of the config. */
-export async function targetOf({ config, url, as }: TargetFlags): Promise<Source> {
+async function targetOf({ config, url, as }: TargetFlags): Promise<Source> {
   const given = { ...(url !== undefined && { url }), ...(as && { principals: principalsOf(as, 'headers') }) };
   if (config === undefined && url !== undefined && as)
     return { value: given, label: 'command line', stem: resolve('mcp-exposure') };

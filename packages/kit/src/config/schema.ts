@@ -1,70 +1,22 @@
 import { type Check, isObject } from '@mcp-exposure/probe/internal';
 import { z } from 'zod';
-import { shownKey, suggest } from './problems.js';
 import type { Config, PrincipalConfig } from './types.js';
-
-/** Refuses unknown keys. A key with nothing after it, as when its lines are commented out, counts as absent. */
-function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
-  const unknownKey = (key: string): string => `unknown key "${shownKey(key)}"${suggest(key, Object.keys(shape))}`;
-  const filled = ([key, value]: [string, unknown]): boolean => value !== null || !Object.hasOwn(shape, key);
-  return z.preprocess(
-    (value) => (isObject(value) ? Object.fromEntries(Object.entries(value).filter(filled)) : value),
-    z.strictObject(shape, {
-      error: (issue) => (issue.code === 'unrecognized_keys' ? issue.keys.map(unknownKey).join(' ') : undefined),
-    }),
-  );
-}
-
-/** Only a module can hold a function, so in the JSON Schema this matches nothing. */
-const callable = <T = () => never>(): z.ZodType<T> =>
-  z.custom<T>((value) => typeof value === 'function', 'expected a function, in a TS or JS config').meta({ not: {} });
-
-/** `${ENV}` gives text, also where a number is wanted. */
-const numeric = (schema: z.ZodNumber): z.ZodType<number> =>
-  z.preprocess((value) => (typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value), schema);
-
-/** YAML's `guest:` with nothing after it. */
-const orEmpty = <T>(schema: z.ZodType<T>): z.ZodType<Partial<T>> => schema.nullable().transform((value) => value ?? {});
-
-const name = z.string().min(1, 'is empty');
-const text = z
-  .union([z.string(), z.number(), z.boolean()], {
-    error: ({ input }) => (input == null ? 'needs a value' : 'expected text'),
-  })
-  .transform(String);
-const count = numeric(z.int().positive());
-const milliseconds = numeric(
-  z
-    .int()
-    .positive()
-    .max(2 ** 31 - 1),
-);
-const json = z.record(z.string(), z.unknown());
-const argv = z.array(text).min(1, 'needs a program');
-const names = z.array(name);
-const url = z
-  .string()
-  .trim()
-  .refine((value) => /^https?:\/\//i.test(value) && URL.canParse(value), 'expected an http:// or https:// URL');
-
-export const headersSchema = z.record(
-  z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a header name; write "Name: value", with a space'),
-  text.pipe(
-    z
-      .string()
-      .trim()
-      .regex(/^[\t -~]*$/, 'holds a line break, a no-break space or another character outside printable ASCII'),
-  ),
-);
-
-const surfaces = <T extends z.ZodType>(
-  each: T,
-): Record<'tools' | 'prompts' | 'resources' | 'abilities', z.ZodOptional<T>> => ({
-  tools: each.optional(),
-  prompts: each.optional(),
-  resources: each.optional(),
-  abilities: each.optional(),
-});
+import {
+  argv,
+  callable,
+  count,
+  headersSchema,
+  json,
+  milliseconds,
+  name,
+  names,
+  numeric,
+  object,
+  orEmpty,
+  surfaces,
+  text,
+  url,
+} from './values.js';
 
 export const endpointKeys = {
   url: url.optional().describe('The MCP endpoint.'),

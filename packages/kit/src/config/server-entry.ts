@@ -5,8 +5,9 @@ import type { Secrets } from '../credentials/secrets.js';
 import { readText, shownPath } from '../files.js';
 import { keyError, parseWith, suggest, within } from './problems.js';
 import { parseData } from './read.js';
-import { endpointKeys, headersSchema } from './schema.js';
+import { endpointKeys } from './schema.js';
 import type { EndpointConfig } from './types.js';
+import { headersSchema } from './values.js';
 import { expandVariables } from './variables.js';
 
 // The file belongs to another program, so keys that we do not know are left alone.

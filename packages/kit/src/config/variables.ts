@@ -29,7 +29,7 @@ export function expandVariables(root: unknown, secrets: Secrets, at: readonly Pr
     if (parents.includes(value)) throw new KeyError([{ path, cause: 'contains itself' }]);
     const child = (item: unknown, key: PropertyKey): unknown => expand(item, [...path, key], [...parents, value]);
     if (Array.isArray(value)) return value.map(child);
-    if (value instanceof URL) return value.href;
+    if (value instanceof URL || value instanceof Date) return value.toJSON();
     if (value instanceof Headers) return Object.fromEntries(value);
     if (!isObject(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, child(item, key)]));

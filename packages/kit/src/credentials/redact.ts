@@ -24,13 +24,17 @@ const spellings = (text: string): string =>
     return `(?:${forms.join('|')})`;
   });
 
+/** A word may also follow an escape, such as `%22` or `\n`. */
+const asWord = (text: string): string =>
+  String.raw`(?<=^|[^a-z\d]|%[\da-f]{2}|\\u[\da-f]{4}|\\[nrt])${spellings(text)}(?![a-z\d])`;
+
 /** One pass over the text, longest secret first, so that a stand-in is never itself rewritten. */
 function replacer(secrets: readonly Secret[], sample: string): Redact {
   const longestFirst = secrets.toSorted((a, b) => b.value.length - a.value.length);
   const whole = longestFirst.flatMap(({ value, standIn, distinctive }) =>
     distinctive
       ? [value, Buffer.from(value).toString('base64')].map((form) => ({ pattern: spellings(form), standIn }))
-      : [{ pattern: `(?<![a-z\\d])${spellings(value)}(?![a-z\\d])`, standIn }],
+      : [{ pattern: asWord(value), standIn }],
   );
   const cut = longestFirst
     .filter(({ value, distinctive }) => distinctive && value.length > recognisable && !value.includes(' '))
@@ -67,8 +71,7 @@ function redactor(secrets: readonly Secret[], data: unknown): <T>(part: T) => T 
  */
 function worthHiding(secrets: Secrets, vocabulary: readonly string[]): Secret[] {
   const words = vocabulary.join('\n').toLowerCase();
-  const isWord = (value: string): boolean =>
-    new RegExp(`(?<![a-z\\d])${spellings(value)}(?![a-z\\d])`, 'i').test(words);
+  const isWord = (value: string): boolean => new RegExp(asWord(value), 'i').test(words);
   const ordinary = (value: string): boolean => /^(.{0,2}|\d{1,5}|true|false|null)$/i.test(value) || isWord(value);
   return secrets.all.filter(({ value, distinctive }) => distinctive || !ordinary(value));
 }

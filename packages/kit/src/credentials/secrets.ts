@@ -11,7 +11,8 @@ export interface Secret {
 
 const secretName = /token|secret|passw|passphrase|credential|authorization|cookie|apikey|signature/i;
 const secretWord = /(^|[^a-z])(key|auth|pass|pwd|pw|pat|jwt|sig|dsn|bearer|session)($|[^a-z])/i;
-const pointerName = /[-_](url|uri|file|path|dir|mode|type|method|level|roles?|scopes?|tools)$/i;
+/** These speak of a credential without holding one. `PWD` is the working directory. */
+const pointerName = /^PWD$|[-_](url|uri|file|path|dir|sock|name|mode|type|method|level|roles?|scopes?|tools)$/i;
 
 /** Whether the name of a variable, flag, header or query parameter says that it holds a credential. */
 export const namesSecret = (name: string): boolean =>
@@ -22,6 +23,9 @@ export const looksSecret = (value: string): boolean =>
   !/^(\w+:\/\/|[./~]|[a-z]:\\)|\s/i.test(value) &&
   (/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value) ||
     value.split(/[^a-z\d]/i).some((run) => run.length >= 16 && /\d/.test(run) && /[a-z]/i.test(run)));
+
+/** Long enough, and not a plain word. */
+const isUnusual = (value: string): boolean => value.length >= 8 && !/^[A-Za-z][a-z]{0,14}$/.test(value);
 
 /** Headers that say nothing about who is calling. */
 export const isPlainHeader = (name: string): boolean =>
@@ -49,6 +53,12 @@ export class Secrets {
   /** The principals' names. Test servers take them as tokens, and they are printed anyway. */
   readonly callers: string[] = [];
 
+  /** A stdio server inherits the kit's environment and may echo it, so its credentials count from the start. */
+  constructor() {
+    for (const [name, value = ''] of Object.entries(process.env))
+      if (namesSecret(name) && isUnusual(value.trim()) && !value.startsWith('/')) this.add(value, name);
+  }
+
   get all(): Secret[] {
     return [...this.#found.values()].filter(({ value }) => !this.callers.includes(value));
   }
@@ -69,10 +79,10 @@ export class Secrets {
     const value = text.trim();
     if (onlyVariables.test(value)) return text;
     if (!certain && this.callers.includes(value)) return this.#templates.get(value) ?? text;
-    const distinctive = looksSecret(value) || (certain && value.length >= 8 && !/^[A-Za-z][a-z]{0,14}$/.test(value));
+    const distinctive = looksSecret(value) || (certain && isUnusual(value));
     const known = this.#found.get(value);
     const holder = (): string | undefined => Object.keys(process.env).find((key) => process.env[key] === value);
-    const standIn = known?.standIn ?? this.#templates.get(value) ?? `\${${(distinctive && holder()) || name}}`;
+    const standIn = this.#templates.get(value) ?? known?.standIn ?? `\${${(distinctive && holder()) || name}}`;
     if (value) this.#found.set(value, { value, standIn, distinctive: distinctive || known?.distinctive === true });
     return value ? standIn : text;
   }
