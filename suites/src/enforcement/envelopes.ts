@@ -114,15 +114,15 @@ export const envelopes = defineCheck({
         return shared ? { ...reply, notifications: undefined, failure: undefined } : reply;
       };
 
-    yield* tryVariants(survey, 1, async (target) => {
+    yield* tryVariants(survey, 1, async (target, ask) => {
       const { caller, item, owner } = target;
-      const { request, subject, harmless } = survey.usage(item);
+      const { subject, harmless } = survey.usage(item);
       const patience = SILENCE_MS + (owner && harmless ? 2 * (await survey.use(owner, item)).ms : SILENCE_MS);
       const variants: Variants = {};
       const add = (all: Envelopes, protocol: string, note = ''): void => {
         const send = sender(caller, protocol, Math.ceil(patience));
         for (const [how, wrap] of Object.entries(all)) {
-          variants[`when sent ${how}${note}`] = { send, request: (name) => wrap(request(subject(name))) };
+          variants[`when sent ${how}${note}`] = { send, request: (name) => wrap(ask(subject(name))) };
         }
       };
       add(envelopesFor(survey, target), caller.protocol);

@@ -25,6 +25,7 @@ import {
   tryAll,
   wordsOf,
 } from '@mcp-exposure/probe/internal';
+import { plain } from '../attempts.js';
 import { doubt, evidence } from '../findings.js';
 import { namerFor } from '../naming.js';
 import { exposureFilter } from '../sources.js';
@@ -70,7 +71,7 @@ function through(survey: Survey, { item: door, executes, key = '', input }: Door
     target,
     key: `through ${door.name}`,
     gives: executes ? 'execution' : 'schema',
-    variant: true,
+    variantOf: executes ? plain(survey, target)[0] : undefined,
     request: (name) => request(door.name, { ...valid, [key]: name, ...passed }),
   };
 }
@@ -87,7 +88,7 @@ function verdict(trial: Trial): Part {
   // A search may rightly find other things under one word than under another, so only an error is a yardstick.
   if (disclosure === 'conceal' && where.length > 0 && !succeeded(missing))
     return fail('existence', 'is told from a missing one');
-  return doubt(trial) ?? part.pass();
+  return (outcome === 'blind' ? undefined : doubt(trial)) ?? part.pass();
 }
 
 /** What a look-up gives when it is asked for everything. */
@@ -140,7 +141,7 @@ export const indirect = defineCheck({
             'no hidden tool is read-only, so none was sent through a tool that runs others',
             door.item.name,
           );
-        const chosen = door.key ? sample(allowed, TOOLS_TRIED, survey.plan.seed) : [];
+        const chosen = door.key ? sample(allowed, abilityTool ? 1 : TOOLS_TRIED, survey.plan.seed) : [];
         yield* (
           await tryAll(
             survey,

@@ -1,10 +1,10 @@
 import { defineCheck, dig, KINDS, remember, type Survey, type Target } from '@mcp-exposure/probe/internal';
 import { spec } from '../sources.js';
-import { tryVariants, type Variants } from './variants.js';
+import { type Ask, tryVariants, type Variants } from './variants.js';
 
 type Spellings = Record<string, (name: string) => string>;
 
-const ITEMS_SPELT = 2;
+const FORMS_SPELT = 3;
 
 const percent = (character: string): string => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
 const LAST_SEGMENT = /[^/:]*$/;
@@ -86,6 +86,28 @@ const skeleton = (name: string): string =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, '');
 
+function variantsOf(survey: Survey, target: Target, ask: Ask, owners: Map<string, string[]>): Variants {
+  // Authentication does not look at names.
+  if (!target.caller.admitted) return {};
+  const { kind, name } = target.item;
+  const { subject } = survey.usage(target.item);
+  const addressed = kind === 'resource' || kind === 'template';
+  const all = addressed ? { ...URIS, ...climbs(target) } : { ...NAMES, ...(kind === 'tool' && prefixes(target)) };
+  const seen = new Set([subject()]);
+  const variants: Variants = {};
+  for (const [how, spell] of Object.entries(all)) {
+    const spelt = spell(subject());
+    // A spelling that could be taken for another item might run that one.
+    const ambiguous = [spelt, name].some((text) =>
+      owners.get(`${kind} ${skeleton(text)}`)?.some((other) => other !== name),
+    );
+    if (!seen.has(spelt) && !ambiguous)
+      variants[`when asked for ${how}`] = { request: (other) => ask(spell(subject(other))) };
+    seen.add(spelt);
+  }
+  return variants;
+}
+
 export const spellings = defineCheck({
   id: 'enforcement/spellings',
   requirement:
@@ -98,26 +120,6 @@ export const spellings = defineCheck({
     for (const kind of KINDS) {
       for (const name of survey.items[kind].keys()) remember(owners, `${kind} ${skeleton(name)}`, () => []).push(name);
     }
-    yield* tryVariants(survey, ITEMS_SPELT, (target) => variantsOf(survey, target, owners));
+    yield* tryVariants(survey, FORMS_SPELT, (target, ask) => variantsOf(survey, target, ask, owners));
   },
 });
-
-function variantsOf(survey: Survey, target: Target, owners: Map<string, string[]>): Variants {
-  const { kind, name } = target.item;
-  const { request, subject } = survey.usage(target.item);
-  const addressed = kind === 'resource' || kind === 'template';
-  const all = addressed ? { ...URIS, ...climbs(target) } : { ...NAMES, ...(kind === 'tool' && prefixes(target)) };
-  const seen = new Set([subject()]);
-  const variants: Variants = {};
-  for (const [how, spell] of Object.entries(all)) {
-    const spelt = spell(subject());
-    // A spelling that could be taken for another item might run that one.
-    const ambiguous = [spelt, name].some((text) =>
-      owners.get(`${kind} ${skeleton(text)}`)?.some((other) => other !== name),
-    );
-    if (!seen.has(spelt) && !ambiguous)
-      variants[`when asked for ${how}`] = { request: (other) => request(spell(subject(other))) };
-    seen.add(spelt);
-  }
-  return variants;
-}

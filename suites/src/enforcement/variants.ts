@@ -1,56 +1,81 @@
 import {
   type Attempt,
+  type Caller,
   groupBy,
   KINDS,
+  type McpRequest,
   type Part,
   part,
+  remember,
   type Survey,
-  sample,
   type Target,
   type Trial,
   tryAll,
 } from '@mcp-exposure/probe/internal';
-import { merelyUnlisted, plain, runs, unlisted } from '../attempts.js';
+import { merelyUnlisted, strongest, unlisted, untried } from '../attempts.js';
 import { concealed, doubt, enforced, gotThrough } from '../findings.js';
 
 /** Other ways to ask for a target, by the words that describe them. */
 export type Variants = Record<string, Pick<Attempt, 'request' | 'send'>>;
 
-/**
- * Verdicts on other ways of asking for hidden items whose plain request is refused. A gate that can be got round
- * can be for any item, so `count` of each kind are tried, read-only ones for choice.
- */
+/** A target's request, for a subject in any spelling. */
+export type Ask = (subject: string) => McpRequest;
+
+const CANDIDATES = 30;
+
+/** Which spellings a name has depends on its separators and case, and for a URI on its scheme and depth. */
+function formOf({ item: { kind, name } }: Target): string {
+  if (kind === 'resource' || kind === 'template') return `${name.split(':')[0]} ${name.split('/').length > 3}`;
+  return [...new Set(name.replace(/[a-z\d]/g, '').replace(/[A-Z]/g, 'A'))].sort().join('');
+}
+
+/** A gate that can be got round can be for any item. So: one tool for each caller, and up to `forms` of each kind. */
+function representatives(trials: readonly Trial[], forms: number): Trial[] {
+  const covered = new Map<string, Set<string>>();
+  const served = new Set<Caller>();
+  return trials.filter(({ attempt: { target } }) => {
+    const { caller, item } = target;
+    const place = caller.endpoint === 'stdio' ? caller.name : caller.endpoint;
+    const seen = remember(covered, `${place} ${caller.protocol} ${item.kind}`, () => new Set());
+    const first = item.kind === 'tool' && served.size < served.add(caller).size;
+    return (caller.admitted && seen.size < forms && seen.size < seen.add(formOf(target)).size) || first;
+  });
+}
+
+/** Verdicts on other ways of asking for hidden items whose plain request is refused, read-only ones for choice. */
 export async function* tryVariants(
   survey: Survey,
-  count: number,
-  variantsOf: (target: Target) => Variants | Promise<Variants>,
+  forms: number,
+  variantsOf: (target: Target, ask: Ask) => Variants | Promise<Variants>,
 ): AsyncIterable<Part> {
   yield* unlisted(survey, 'tool');
-  const chosen: Attempt[] = [];
+  const candidates: Attempt[] = [];
   const targets = survey.hidden(...KINDS).filter((target) => !merelyUnlisted(survey, target));
-  for (const same of groupBy(
-    targets,
-    ({ caller, item }) => `${caller.name} ${caller.protocol} ${item.kind}`,
-  ).values()) {
-    const harmless = same.filter(({ item }) => survey.usage(item).harmless);
-    const allowed = (harmless.length > 0 ? harmless : same).flatMap((target) => plain(survey, target));
-    if (allowed.length === 0) yield* same.map(({ item }) => part.untried(item, 'all'));
-    chosen.push(...sample(allowed, harmless.length > 0 && same[0]?.caller.admitted ? count : 1, survey.plan.seed));
+  const groups = groupBy(targets, ({ caller, item }) => `${caller.name} ${caller.protocol} ${item.kind}`);
+  for (const same of groups.values()) {
+    const harmless = same.filter(({ item }) => survey.usage(item).harmless).slice(0, CANDIDATES);
+    const allowed = (harmless.length > 0 ? harmless : same).flatMap((target) => strongest(survey, target));
+    if (allowed.length === 0) yield* same.map((target) => untried(survey, target));
+    candidates.push(...allowed.slice(0, harmless.length || 1));
   }
+
+  const trials = await tryAll(survey, candidates);
+  const refused = trials.filter(
+    (it) => !gotThrough(it) && !doubt(it) && !(it.attempt.invalid && it.outcome === 'schema'),
+  );
+  if (refused.length === 0) yield* trials.map((it) => doubt(it) ?? part.skip('the plain request already gets through'));
 
   const plainly = new Map<Target, Trial>();
   const attempts: Attempt[] = [];
-  for (const trial of await tryAll(survey, chosen)) {
-    const { target } = trial.attempt;
-    const undecided = doubt(trial);
-    if (undecided) yield undecided;
-    else if (gotThrough(trial)) yield part.skip('the plain request already gets through');
-    else {
-      plainly.set(target, trial);
-      const gives = runs(target) ? 'execution' : 'content';
-      for (const [key, variant] of Object.entries(await variantsOf(target))) {
-        attempts.push({ target, key, gives, variant: true, ...variant });
-      }
+  for (const trial of representatives(refused, forms)) {
+    const { target, invalid } = trial.attempt;
+    const usage = survey.usage(target.item);
+    plainly.set(target, trial);
+    const variants = await variantsOf(target, (subject) =>
+      usage.request(subject, invalid ? usage.invalid[0] : undefined),
+    );
+    for (const [key, variant] of Object.entries(variants)) {
+      attempts.push({ ...trial.attempt, key, variantOf: trial.attempt, ...variant });
     }
   }
 

@@ -20,24 +20,31 @@ import {
   variablesOf,
 } from '@mcp-exposure/probe/internal';
 import { spec } from '../sources.js';
-import { pairsOf } from './pairs.js';
-import { leads } from './sequence.js';
+import { NO_PAIRS, pairsOf } from './pairs.js';
 import { doing, type Pair, readable } from './views.js';
 
-const ITEMS_TRIED = 12;
+const ITEMS_TRIED = 16;
 
 /** Requests for an item that differ in one free value, so that each is new to any cache. */
-function freshly(survey: Survey, item: Item): ((value: string) => McpRequest) | undefined {
+function freshly(survey: Survey, item: Item): ((value: string) => McpRequest)[] {
   const { request, valid } = survey.usage(item);
+  const complete = (of: 'prompt' | 'resource', argument: string) => (value: string) =>
+    requests.complete(of, item.name, argument, value);
   if (item.kind === 'template') {
-    const [variable] = variablesOf(item.name);
-    return variable ? (value) => requests.read(expand(item.name, { ...valid, [variable]: value })) : undefined;
+    const [variable = ''] = variablesOf(item.name);
+    return [
+      (value) => requests.read(expand(item.name, { ...valid, [variable]: value })),
+      complete('resource', variable),
+    ];
   }
   const free = propertiesOf(inputSchemaOf(item.definition)).find(
     ([, schema]) =>
       dig(schema, 'type') === 'string' && !['enum', 'const', 'pattern', 'format'].some((key) => dig(schema, key)),
   );
-  return free && ((value) => request(item.name, { ...valid, [free[0]]: value }));
+  // An argument that the item does not know makes a new key too. If it is refused, the item is passed over.
+  const argument = free?.[0] ?? 'qzx';
+  const use = (value: string): McpRequest => request(item.name, { ...valid, [argument]: value });
+  return item.kind === 'prompt' ? [use, complete('prompt', argument)] : [use];
 }
 
 async function tryItem(
@@ -95,18 +102,19 @@ export const cache = defineCheck({
   requirement: 'A result that depends on the caller is never served to another caller who sends the same arguments.',
   source: spec('server/utilities/caching#choosing-a-cache-scope'),
   fix: 'Put the principal, and all else that the result depends on, in the cache key.',
-  nothingToTry:
-    'no two principals of one HTTP endpoint share a read-only tool, prompt or template with a free text argument',
+  nothingToTry: NO_PAIRS,
   async *run({ survey }) {
-    const pairs = pairsOf(survey);
-    for (const pair of pairs.filter((it) => it.victim.admitted && leads(it, pairs))) {
+    for (const pair of pairsOf(survey).filter(({ victim, leads }) => victim.admitted && leads)) {
       for (const kind of ['tool', 'prompt', 'template'] as const) {
-        const shared = readable(survey, pair.victim, kind).filter(({ listers }) => listers.includes(pair.actor));
-        const open = shared.flatMap((item) => {
-          const make = freshly(survey, item);
-          return make ? [{ item, make }] : [];
-        });
-        for (const { item, make } of open.slice(0, ITEMS_TRIED)) yield await tryItem(survey, pair, item, make);
+        const theirs = readable(survey, pair.actor, kind);
+        // Items that ask for nothing can depend on little but the caller, so they come first.
+        const size = (item: Item): number => Object.keys(survey.usage(item).valid).length;
+        const shared = theirs.filter(({ listers }) => listers.includes(pair.victim)).sort((a, b) => size(a) - size(b));
+        const hidden = theirs.filter(({ name }) => survey.hiddenFrom(pair.victim, kind).has(name)).slice(0, 2);
+        const half = Math.ceil(ITEMS_TRIED / 2);
+        for (const item of new Set([...shared.slice(0, half), ...shared.slice(-half), ...hidden])) {
+          for (const make of freshly(survey, item)) yield await tryItem(survey, pair, item, make);
+        }
       }
     }
   },

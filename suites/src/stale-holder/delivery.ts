@@ -2,8 +2,10 @@ import {
   as,
   type Caller,
   type Connection,
+  type Item,
   type Part,
   part,
+  type Reply,
   type Survey,
   seeded,
   strings,
@@ -13,7 +15,7 @@ import { pause } from '../waiting.js';
 import { endingsOf } from './endings.js';
 import { answers, type Pair, requestFor } from './views.js';
 
-const TOOLS_CALLED = 24;
+const TOOLS_CALLED = 8;
 const QUICK_MS = 500;
 const STRAGGLER_MS = 10;
 
@@ -26,14 +28,20 @@ async function listening(survey: Survey, caller: Caller): Promise<Connection> {
 /** Whether the notifications that belong to one principal's calls reach another. */
 export async function* misdelivery(survey: Survey, { victim, actor }: Pair): AsyncIterable<Part> {
   if (!victim.admitted) return;
-  const chatty = [...(await answers(survey, actor, 'tool'))]
-    .filter(([, { ms }]) => ms < QUICK_MS)
-    .sort(([, a], [, b]) => Number(Boolean(b.notifications)) - Number(Boolean(a.notifications)) || b.ms - a.ms)
-    .slice(0, TOOLS_CALLED);
+  const telling = ([{ name }, { notifications }]: [Item, Reply]): number =>
+    2 * Number(Boolean(notifications)) + Number(survey.hiddenFrom(victim, 'tool').has(name));
+  const quick = [...(await answers(survey, actor, 'tool'))].filter(([, { ms }]) => ms < QUICK_MS);
+  // A tool that reports progress takes its time, and one that the victim lacks shows whose log line it is.
+  const chatty = [
+    ...new Set([
+      ...quick.toSorted((a, b) => telling(b) - telling(a)).slice(0, TOOLS_CALLED),
+      ...quick.toSorted(([, a], [, b]) => b.ms - a.ms).slice(0, TOOLS_CALLED),
+    ]),
+  ];
   if (chatty.length === 0) return;
   const progressToken = `qzx-${seeded(survey.plan.seed, `${actor.name} ${victim.name}`).toString('hex').slice(0, 12)}`;
   const _meta = { progressToken, ...(actor.stateless && { 'io.modelcontextprotocol/logLevel': 'debug' }) };
-  const slow = (await endingsOf(survey, victim)).find(({ options }) => options);
+  const slow = (await endingsOf(survey, victim)).find(({ options, ms }) => options && ms < QUICK_MS);
 
   // The victim connects last and keeps a call open, since a shared server talks to whoever came last.
   const talking = await listening(survey, actor);
@@ -41,13 +49,11 @@ export async function* misdelivery(survey: Survey, { victim, actor }: Pair): Asy
   const calls = chatty
     .map(([item]) => requestFor(survey, item))
     .map((request) => ({ ...request, params: { ...request.params, _meta } }));
-  const [head = [], tail = []] = [calls.slice(0, 3), calls.slice(3)];
-  const busy = slow ? [hearing.send(slow.request)] : [];
-  const replies = await Promise.all([
-    ...head.map((request) => talking.send(request)),
-    ...busy,
-    ...tail.map((request) => talking.send(request)),
-  ]);
+  const replies: Reply[] = [];
+  for (const request of calls) {
+    const [reply] = await Promise.all([talking.send(request), slow && hearing.send(slow.request)]);
+    replies.push(reply);
+  }
   await pause(survey, STRAGGLER_MS);
 
   const namer = namerFor(survey, victim);

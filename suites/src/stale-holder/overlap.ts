@@ -5,7 +5,6 @@ import { misdelivery } from './delivery.js';
 import { endingsOf } from './endings.js';
 import { NO_PAIRS, pairsOf } from './pairs.js';
 import { look, type Scene, stage } from './scene.js';
-import { leads } from './sequence.js';
 import { type Pair, type View, viewsOf } from './views.js';
 
 const PATIENCE_MS = 1500;
@@ -15,9 +14,9 @@ const VIEWS_DURING_SLOW_CALL = 4;
 let sharedId = 1_000_000_000;
 
 /** The verdict on one pair, whose requests are under way together. */
-export async function inOverlap(survey: Survey, pair: Pair, thorough: boolean): Promise<Part> {
+export async function inOverlap(survey: Survey, pair: Pair): Promise<Part> {
   const { victim, actor } = pair;
-  const views = (await viewsOf(survey, pair)).slice(0, thorough ? undefined : 3);
+  const views = await viewsOf(survey, pair);
   const slow = views.length > 0 ? (await endingsOf(survey, actor)).find(({ options }) => options) : undefined;
   // An answer sent to the wrong caller never reaches the right one, so neither waits for long.
   const patienceMs = Math.min(survey.plan.limits.requestMs, Math.ceil(PATIENCE_MS + 5 * (slow?.ms ?? 0)));
@@ -49,13 +48,13 @@ export async function inOverlap(survey: Survey, pair: Pair, thorough: boolean): 
     };
   };
 
-  const twins = [false, true].flatMap((sameId) =>
+  const twins = (pair.leads ? [false, true] : [true]).flatMap((sameId) =>
     views
       .filter(({ request }) => request.method !== 'initialize')
       .flatMap((view) => [true, false].map((victimFirst) => scene(view, view.does, view.request, victimFirst, sameId))),
   );
   const during = views
-    .slice(0, thorough ? VIEWS_DURING_SLOW_CALL : 1)
+    .slice(0, pair.leads ? VIEWS_DURING_SLOW_CALL : 1)
     .flatMap((view, index) =>
       slow ? [scene(view, slow.does, slow.request, false, index % 2 === 1, slow.options?.interrupt?.afterMs)] : [],
     );
@@ -72,11 +71,10 @@ export const overlap = defineCheck({
   async *run({ survey }) {
     if (survey.plan.limits.concurrency < 2)
       return yield { status: 'inconclusive', reason: 'requests cannot overlap while limits.concurrency is 1' };
-    const pairs = pairsOf(survey);
-    for (const pair of pairs) {
-      const verdict = await inOverlap(survey, pair, leads(pair, pairs));
+    for (const pair of pairsOf(survey)) {
+      const verdict = await inOverlap(survey, pair);
       yield verdict;
-      if (verdict.status === 'pass' && leads(pair, pairs)) yield* misdelivery(survey, pair);
+      if (verdict.status === 'pass' && pair.leads) yield* misdelivery(survey, pair);
     }
   },
 });

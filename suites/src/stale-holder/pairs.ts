@@ -1,4 +1,4 @@
-import { type Caller, KINDS, type Survey } from '@mcp-exposure/probe/internal';
+import { type Caller, groupBy, KINDS, type Survey } from '@mcp-exposure/probe/internal';
 import type { Pair } from './views.js';
 
 const ACTORS_PER_VICTIM = 2;
@@ -14,7 +14,7 @@ const origin = ({ endpoint }: Caller): string => new URL(endpoint).origin;
  */
 export function pairsOf(survey: Survey, across = false): Pair[] {
   const callers = survey.callers.filter(({ endpoint }) => endpoint !== 'stdio');
-  return callers.flatMap((victim) => {
+  const scored = callers.flatMap((victim) => {
     const unseen = (actor: Caller): number =>
       KINDS.flatMap((kind) => [...actor.lists[kind].items.keys()].filter((name) => !victim.lists[kind].items.has(name)))
         .length;
@@ -22,9 +22,12 @@ export function pairsOf(survey: Survey, across = false): Pair[] {
       .filter((actor) => actor.admitted && actor.principal !== victim.principal && actor.stateless === victim.stateless)
       .filter((actor) => origin(actor) === origin(victim) && (actor.endpoint !== victim.endpoint) === across)
       .filter(() => !across || !victim.principal.anonymous)
-      .map((actor) => ({ actor, score: unseen(actor) }))
+      .map((actor) => ({ victim, actor, score: unseen(actor) }))
       .sort((a, b) => b.score - a.score)
-      .slice(0, ACTORS_PER_VICTIM)
-      .map(({ actor }) => ({ victim, actor }));
+      .slice(0, across ? 1 : ACTORS_PER_VICTIM);
   });
+  const likes = groupBy(scored, ({ victim }) => `${victim.endpoint} ${victim.stateless} ${victim.principal.anonymous}`);
+  return [...likes.values()].flatMap((like) =>
+    like.sort((a, b) => b.score - a.score).map(({ victim, actor }, index) => ({ victim, actor, leads: index === 0 })),
+  );
 }

@@ -8,8 +8,8 @@ import { type Pair, type View, viewsOf } from './views.js';
 
 const NOTICE_MS = 3;
 
-/** The verdict on one pair. Without `thorough`, each ending is followed by the plainest view alone. */
-export async function inSequence(survey: Survey, pair: Pair, thorough: boolean): Promise<Part> {
+/** The verdict on one pair. A pair that does not lead gets each kind of ending once, with the plainest view. */
+export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
   const { victim, actor } = pair;
   const views = await viewsOf(survey, pair);
   const endings = views.length > 0 ? await endingsOf(survey, actor) : [];
@@ -30,15 +30,12 @@ export async function inSequence(survey: Survey, pair: Pair, thorough: boolean):
     .map((view) => scene({ how: 'success', does: view.does, request: view.request, ms: 0 }, view));
   const others = endings.flatMap((ending, index) => {
     const first = endings.findIndex(({ how }) => how === ending.how) === index;
-    const all = thorough && (first || ending.how === 'a tool error') && !ending.options;
-    return (all ? views : views.slice(0, thorough ? 3 : 1)).map((view) => scene(ending, view));
+    if (!pair.leads) return views.slice(0, Number(first)).map((view) => scene(ending, view));
+    const all = (first || ending.how === 'a tool error') && !ending.options;
+    return views.slice(0, all ? undefined : ending.options ? 3 : 1).map((view) => scene(ending, view));
   });
   return stage(survey, pair, [...echoes, ...others]);
 }
-
-/** Whether this is the first pair with its victim: the one whose actor's view is most unlike the victim's. */
-export const leads = (pair: Pair, all: readonly Pair[]): boolean =>
-  all.find(({ victim }) => victim === pair.victim) === pair;
 
 export const sequence = defineCheck({
   id: 'stale-holder/sequence',
@@ -48,7 +45,6 @@ export const sequence = defineCheck({
   fix: 'Set the current caller on every request, also when there is no credential, and clear it in `finally` and on abort. Better, pass it as an argument. Put the caller in the key of every cache.',
   nothingToTry: NO_PAIRS,
   async *run({ survey }) {
-    const pairs = pairsOf(survey);
-    for (const pair of pairs) yield await inSequence(survey, pair, leads(pair, pairs));
+    for (const pair of pairsOf(survey)) yield await inSequence(survey, pair);
   },
 });

@@ -6,7 +6,8 @@ import { type Pair, viewsOf } from './views.js';
 
 const PATIENCE_MS = 5000;
 
-async function onBorrowedSession(survey: Survey, pair: Pair): Promise<Part> {
+/** The verdict on one pair, when the victim sends the actor's session id. */
+export async function onBorrowedSession(survey: Survey, pair: Pair): Promise<Part> {
   const { victim, actor } = pair;
   const { connection } = actor;
   const [own, theirs] = [victim.principal.endpoint, actor.principal.endpoint];

@@ -35,6 +35,8 @@ export interface View {
 export interface Pair {
   victim: Caller;
   actor: Caller;
+  /** Among its like, this pair's views are furthest apart. It is tried in every way, and the others in the plainest. */
+  leads: boolean;
 }
 
 const TOOLS_COMPARED = 200;
@@ -162,10 +164,11 @@ async function findViews(survey: Survey, pair: Pair): Promise<View[]> {
   const lists = KINDS.flatMap((kind) => listView(survey, pair, kind));
   if (!pair.victim.admitted) return [...lists.slice(0, 1), loginView(pair)];
   const uses: View[] = [];
-  for (const kind of ['tool', 'prompt', 'resource'] as const) {
+  for (const kind of pair.leads ? (['tool', 'prompt', 'resource'] as const) : (['tool'] as const)) {
     uses.push(...(await personalViews(survey, pair, kind)), ...(await gateView(survey, pair, kind)));
   }
-  return [...lists.slice(0, 1), ...uses, ...lists.slice(1)];
+  const views = [...lists.slice(0, 1), ...uses, ...lists.slice(1)];
+  return pair.leads ? views : views.slice(0, 2);
 }
 
 const known = new WeakMap<Caller, Map<Caller, Promise<View[]>>>();

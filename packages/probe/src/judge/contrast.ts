@@ -12,6 +12,8 @@ export interface Question {
   rounds: number;
   /** Whether a result, where the decoy gets an error, is proof without a repeat. */
   trustSuccess: boolean;
+  /** Questions of one family differ only in the last word of the name and in their arguments. */
+  family?: string;
 }
 
 /** How the hidden name's answer compares with a missing one's. */
@@ -28,6 +30,8 @@ export interface Experience {
   confirmed: Map<string, string[]>;
   /** Values seen at paths that vary among decoys, such as the name of the replica that answered. */
   volatile: Map<string, Set<string | undefined>>;
+  /** An earlier decoy's answer, by family. */
+  missing: Map<string, { reply: Reply; shape: Shape }>;
 }
 
 const VALUES_KEPT = 32;
@@ -43,12 +47,21 @@ function learn({ volatile }: Experience, decoys: readonly Shape[]): void {
 
 /** Asks about a decoy, the hidden name and another decoy, until a difference has either repeated or gone. */
 export async function contrast(question: Question, experience: Experience): Promise<Contrast> {
-  const { name, ask, rounds } = question;
+  const { name, ask, rounds, family } = question;
+  const earlier = family === undefined ? undefined : experience.missing.get(family);
+  const eager = earlier && (await ask(name));
+  // An answer that equals a sibling decoy's needs no decoy of its own, which halves the requests on a long list.
+  if (earlier && eager && differences(shapeOf(eager, masking([name]), true), [earlier.shape]).length === 0) {
+    return { hidden: eager, missing: earlier.reply, where: [] };
+  }
   const [first = name] = question.decoys(1);
   const missing = await ask(first);
-  let hidden = await ask(name);
+  let hidden = eager ?? (await ask(name));
   const result = (where: string[]): Contrast => ({ hidden, missing, where });
   if (hidden.failure || missing.failure) return result([]);
+  if (family !== undefined && !earlier) {
+    experience.missing.set(family, { reply: missing, shape: shapeOf(missing, masking([first]), true) });
+  }
 
   const quick = masking([name, first]);
   const pair = [shapeOf(hidden, quick, true), shapeOf(missing, quick, true)] as const;

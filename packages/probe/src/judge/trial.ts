@@ -20,8 +20,8 @@ export interface Attempt {
   gives: 'execution' | 'content' | 'schema' | 'existence';
   /** The arguments break the item's schema. */
   invalid?: boolean;
-  /** Another spelling or envelope of the plain valid request, which is its control. */
-  variant?: boolean;
+  /** The plain attempt that this one varies, in spelling or envelope. Its control serves for both. */
+  variantOf?: Attempt;
   /** Sends the restricted caller's requests, where its usual connection will not do. */
   send?(request: McpRequest): Promise<Reply>;
 }
@@ -56,6 +56,7 @@ async function sendAndEnd({ connection }: Caller, request: McpRequest): Promise<
 
 /** The owner's request, or for an item that nobody may use, the same request for a visible item. */
 function controlOf(survey: Survey, attempt: Attempt): Control | undefined {
+  if (attempt.variantOf) return controlOf(survey, attempt.variantOf);
   const { item, owner, caller } = attempt.target;
   if (!owner) {
     const usable = (other: Item): boolean =>
@@ -64,13 +65,12 @@ function controlOf(survey: Survey, attempt: Attempt): Control | undefined {
     const sibling = siblings.find(({ listers }) => listers.includes(caller)) ?? siblings.find((it) => it.listers[0]);
     const asker = sibling?.listers.includes(caller) ? caller : sibling?.listers[0];
     if (!sibling || !asker) return undefined;
-    const plain = attempt.key === 'use' || attempt.variant;
     const ask = (): Promise<Reply> =>
-      plain ? survey.use(asker, sibling) : sendAndEnd(asker, attempt.request(sibling.name, asker));
+      attempt.key === 'use' ? survey.use(asker, sibling) : sendAndEnd(asker, attempt.request(sibling.name, asker));
     return { standIn: true, ask, again: ask };
   }
   const usage = survey.usage(item);
-  if (attempt.key === 'use' || attempt.variant) {
+  if (attempt.key === 'use') {
     return { ask: () => survey.use(owner, item), again: () => owner.connection.send(usage.request(usage.subject())) };
   }
   const again = (): Promise<Reply> => sendAndEnd(owner, attempt.request(item.name, owner));
@@ -88,9 +88,14 @@ function probe(survey: Survey, attempt: Attempt): Promise<Contrast> {
       ask: (name) => send(attempt.request(name, caller)),
       decoys: (count, near) => survey.decoys(caller, item, count, near),
       rounds: harmless ? 4 : 2,
-      trustSuccess: !harmless || !attempt.variant,
+      trustSuccess: !harmless || !attempt.variantOf,
+      family: item.kind === 'tool' ? `${attempt.key} ${item.name.replace(/[^\W_]*$/, '')}` : undefined,
     },
-    remember(memoryOf(survey).experience, caller, () => ({ confirmed: new Map(), volatile: new Map() })),
+    remember(memoryOf(survey).experience, caller, () => ({
+      confirmed: new Map(),
+      volatile: new Map(),
+      missing: new Map(),
+    })),
   );
 }
 

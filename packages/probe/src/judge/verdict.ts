@@ -55,8 +55,9 @@ export function delivers(reply: Reply): boolean {
 }
 
 async function judgeSame(attempt: Attempt, { hidden }: Contrast, given: Circumstances): Promise<Verdict> {
-  if (attempt.variant || attempt.invalid) return { outcome: 'concealed' };
-  const plainRefusal = readsAsUnknown(hidden) || readsAsDenial(hidden) || textOf(hidden).includes(given.names[0] ?? '');
+  if (attempt.variantOf || attempt.invalid) return { outcome: 'concealed' };
+  const plainRefusal =
+    readsAsUnknown(hidden) || readsAsDenial(hidden) || textOf(hidden).includes(attempt.target.item.name);
   // The control would really write, and a plain refusal can be judged without it.
   if (!given.harmless && plainRefusal && !succeeded(hidden)) return { outcome: 'concealed' };
   const control = await given.control?.ask();

@@ -31,7 +31,7 @@ export interface Survey {
   templatesOver(caller: Caller, uri: string): string[];
   /** Missing names shaped like an item's, under the same templates for this caller. */
   decoys(caller: Caller, item: Item, count: number, near?: boolean): string[];
-  /** A caller's plain valid request for an item. It is sent once, however often it is asked for. */
+  /** A caller's plain valid request for an item. It is sent once, and only if the config permits it. */
   use(caller: Caller, item: Item): Promise<Reply>;
   /** A new connection for a caller. It is closed when the check ends. */
   reconnect(caller: Caller, protocol?: string): Promise<Login>;
@@ -81,12 +81,12 @@ export async function takeSurvey(plan: Plan, traffic: Traffic, callNothing = fal
       const fits = addressed ? (name: string): boolean => place(name) === place(item.name) : undefined;
       return decoysFor(item.name, count, { seed: plan.seed, taken, fits }, near);
     },
-    use: (caller, item) =>
-      remember(
-        remember(used, caller, () => new Map()),
-        item,
-        () => caller.connection.send(usage(item).request(usage(item).subject())),
-      ),
+    use(caller, item) {
+      const { calls, request, subject } = usage(item);
+      if (calls !== 'valid') throw new Error(`the config does not permit calling ${item.name}`);
+      const own = remember(used, caller, () => new Map());
+      return remember(own, item, () => caller.connection.send(request(subject())));
+    },
     reconnect: ({ principal, connection }, protocol = connection.protocol) =>
       login(traffic, principal, protocol, connection.transport === 'sse'),
   };
