@@ -56,11 +56,13 @@ function untriedAdvice(checks: readonly CheckResult[], config: string | undefine
   ]).filter(([, list]) => list.length > 0);
   if (!level || names.length === 0) return [];
   const total = count(names.flatMap(([, list]) => list).length, 'item');
-  const place = config ?? 'a config (mcp-exposure init writes one)';
+  const place = config
+    ? `${config}, with any names that "untried" already has`
+    : 'a config (mcp-exposure init writes one)';
   return [
     {
       title: 'Not called, for safety',
-      lead: `${total} may change data. To accept that as a warning, add this to ${place}:`,
+      lead: `${total} may change data. To accept that as a warning, put this in ${place}:`,
       lines: untriedLines(names, config),
       otherwise: `Or try them with --calls ${level}. ${RISKS[level]}`,
     },

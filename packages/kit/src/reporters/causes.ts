@@ -1,6 +1,7 @@
 import type { Finding, Severity } from '@mcp-exposure/probe';
+import { groupBy } from '@mcp-exposure/probe/internal';
 import type { ReportedCheck, ReportedFinding } from '../report.js';
-import { groupBy, unique } from './wording.js';
+import { unique } from './wording.js';
 
 /** Principals to whom the same items leak on the same protocol versions. */
 export interface Audience {
@@ -9,11 +10,13 @@ export interface Audience {
   items: string[];
 }
 
-/** The findings of one check that differ only in principal, protocol version and items. */
+/** Findings that differ only in principal, protocol version and items. */
 export interface Cause {
-  check: ReportedCheck;
-  /** The first of them, whose exchanges stand for all. */
+  /** One of them, whose exchanges stand for all, and its check. */
   finding: ReportedFinding;
+  check: ReportedCheck;
+  /** Every check that found just this. A hidden tool that runs breaks more than one requirement. */
+  checks: ReportedCheck[];
   audiences: Audience[];
 }
 
@@ -39,18 +42,27 @@ function audiencesOf(findings: Finding[]): Audience[] {
   }));
 }
 
+/** The newest protocol version has the shortest replay, since it needs no handshake. */
+const newest = (findings: ReportedFinding[]): ReportedFinding =>
+  findings.reduce((best, found) => (found.protocol > best.protocol ? found : best));
+
 /** Each cause once, worst first. */
 export function causesOf(checks: readonly ReportedCheck[]): Cause[] {
-  return checks
-    .flatMap((check) =>
-      [...groupBy(check.findings, causeKey).values()].map((findings) => ({
-        check,
-        finding: findings[0],
-        audiences: audiencesOf(findings),
-      })),
-    )
+  const each = checks.flatMap((check) =>
+    [...groupBy(check.findings, causeKey).values()].map((findings) => ({
+      check,
+      finding: newest(findings),
+      audiences: audiencesOf(findings),
+    })),
+  );
+  return [...groupBy(each, ({ finding, audiences }) => causeKey(finding) + JSON.stringify(audiences)).values()]
+    .map((alike) => ({ ...alike[0], checks: alike.map(({ check }) => check).sort((a, b) => (a.id < b.id ? -1 : 1)) }))
     .sort((a, b) => rank(a) - rank(b));
 }
+
+export const idsOf = ({ checks }: Cause): string => checks.map(({ id }) => id).join(', ');
+
+export const fixesOf = ({ checks }: Cause): string[] => unique(checks.map(({ fix }) => fix));
 
 /** Such as `viewer, guest on 2025-11-25, 2026-07-28`. */
 export const who = ({ principals, protocols }: Audience): string =>

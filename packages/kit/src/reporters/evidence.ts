@@ -16,6 +16,7 @@ export interface Evidence {
 
 const WIDTH = 400;
 const FOLD = new RegExp(`.{1,${WIDTH}}`, 'gs');
+const LINE = 240;
 const CONTEXT = 3;
 // These follow from the clock or the body, so a difference in them says nothing more.
 const INCIDENTAL = new Set(['date', 'content-length', 'etag']);
@@ -48,8 +49,12 @@ export function answerLines(exchange: Exchange, other: Exchange = exchange, inde
   ];
 }
 
-/** The answer on one line. */
-export const answerLine = (exchange: Exchange): string => clip(answerLines(exchange, exchange, 0).join(' '), WIDTH);
+/** The answer on one line. A long one skips ahead to where it names `item`, since that is the leak. */
+export function answerLine(exchange: Exchange, item = ''): string {
+  const line = answerLines(exchange, exchange, 0).join(' ');
+  const at = line.indexOf(item);
+  return clip(at > LINE / 2 && line.length > LINE ? `${line.slice(0, 30)} … ${line.slice(at - 20)}` : line, LINE);
+}
 
 /** Long lines are folded, not cut: the difference may be at the end of one. */
 const fold = (lines: string[]): string[] => lines.flatMap((line) => line.match(FOLD) ?? []);

@@ -1,6 +1,6 @@
 import type { Report } from '../report.js';
 import { adviceFor } from './advice.js';
-import { type Cause, causesOf, who } from './causes.js';
+import { type Cause, causesOf, fixesOf, idsOf, who } from './causes.js';
 import { abridge, answerLine, evidenceOf, requestLine } from './evidence.js';
 import { printable } from './printable.js';
 import { replay } from './replay.js';
@@ -30,7 +30,9 @@ function fenced(language: string, lines: string[]): string[] {
 function evidence({ finding }: Cause): string[] {
   const { pair, others } = evidenceOf(finding.exchanges);
   if (!pair) {
-    const lines = others.slice(-6).flatMap((one) => [`${one.principal}: ${requestLine(one)}`, `  ${answerLine(one)}`]);
+    const lines = others
+      .slice(-6)
+      .flatMap((one) => [`${one.principal}: ${requestLine(one)}`, `  ${answerLine(one, finding.items[0])}`]);
     return fenced('text', lines);
   }
   return fenced('diff', [
@@ -41,15 +43,15 @@ function evidence({ finding }: Cause): string[] {
 }
 
 function section(cause: Cause, report: Report): string {
-  const { check, finding, audiences } = cause;
+  const { finding, audiences } = cause;
   return [
-    `### ${finding.status.toUpperCase()} ${prose(check.id)} (${finding.severity})`,
+    `### ${finding.status.toUpperCase()} ${prose(idsOf(cause))} (${finding.severity})`,
     `**Cause:** ${prose(finding.message)}`,
     ...(finding.known ? [`**Known:** ${prose(finding.known)}`] : []),
     audiences.map((one) => `- **${prose(who(one))}** ${prose(someOf(one.items, 20))}`).join('\n'),
     ...fenced('text', finding.story?.map((step, at) => `${at + 1}. ${step}`) ?? []),
     ...evidence(cause),
-    `**Fix:** ${prose(check.fix)}`,
+    ...fixesOf(cause).map((fix) => `**Fix:** ${prose(fix)}`),
     ...fenced('sh', replay(cause, report)).map(
       (block) => `<details><summary>Replay</summary>\n\n${block}\n\n</details>`,
     ),

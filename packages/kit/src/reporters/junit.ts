@@ -1,10 +1,10 @@
 import type { CheckResult } from '@mcp-exposure/probe';
+import { groupBy } from '@mcp-exposure/probe/internal';
 import type { Report } from '../report.js';
 import { causesOf } from './causes.js';
 import { type Markup, markup, multiline } from './markup.js';
 import { renderCheck } from './pretty.js';
 import { withStatus } from './summary.js';
-import { groupBy } from './wording.js';
 
 function outcome(check: CheckResult, report: Report): Markup | undefined {
   const worst = causesOf([check])[0]?.finding;

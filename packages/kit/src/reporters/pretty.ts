@@ -1,13 +1,14 @@
 import { styleText } from 'node:util';
-import type { CheckResult, Exchange, Status } from '@mcp-exposure/probe';
+import type { CheckResult, Exchange, Finding, Status } from '@mcp-exposure/probe';
+import { groupBy } from '@mcp-exposure/probe/internal';
 import type { Report } from '../report.js';
 import { type Advice, adviceFor } from './advice.js';
-import { type Cause, causesOf, who } from './causes.js';
+import { type Cause, causesOf, fixesOf, idsOf, who } from './causes.js';
 import { abridge, answerLine, evidenceOf, requestLine } from './evidence.js';
 import { printable } from './printable.js';
-import { replay } from './replay.js';
+import { replay, resend } from './replay.js';
 import { callers, coverage, effort, STATUSES, tally, target, withStatus } from './summary.js';
-import { clip, count, groupBy, someOf } from './wording.js';
+import { clip, count, someOf } from './wording.js';
 
 export interface RenderOptions {
   color?: boolean;
@@ -43,20 +44,21 @@ const badge = (status: Status): Span => [COLORS[status], status.toUpperCase()];
 const field = (label: string, ...spans: Span[]): Row => [['dim', `  ${label.padEnd(9)}`], ...spans];
 const labelOnce = (label: string, texts: string[]): Row[] => texts.map((text, at) => field(at ? '' : label, text));
 
-const exchangeRows = (exchange: Exchange): Row[] => [
+const exchangeRows = (exchange: Exchange, item?: string): Row[] => [
   field(exchange.role === 'control' ? 'Control' : 'Sent', `${exchange.principal}: ${requestLine(exchange)}`),
-  field('Got', answerLine(exchange)),
+  field('Got', answerLine(exchange, item)),
 ];
 
-function evidenceRows(exchanges: Exchange[]): Row[] {
+function evidenceRows({ exchanges, items }: Finding): Row[] {
   const { pair, others } = evidenceOf(exchanges);
   if (!pair) {
     const earlier = others.length - MOST_EXCHANGES;
     const gap = earlier > 0 ? [field('', ['dim', `… ${count(earlier, 'earlier exchange')} in the JSON report`])] : [];
-    return [...gap, ...others.slice(-MOST_EXCHANGES).flatMap(exchangeRows)];
+    return [...gap, ...others.slice(-MOST_EXCHANGES).flatMap((exchange) => exchangeRows(exchange, items[0]))];
   }
   return [
     [],
+    [['dim', `  As ${pair.hidden.principal}:`]],
     [['green', `  - missing  ${requestLine(pair.missing)}`]],
     [['red', `  + hidden   ${requestLine(pair.hidden)}`]],
     ...abridge(pair.diff, 12).map(({ mark, text }): Row => [[MARKS[mark], `  ${mark} ${text}`]]),
@@ -64,11 +66,10 @@ function evidenceRows(exchanges: Exchange[]): Row[] {
   ];
 }
 
-function causeRows(cause: Cause, report: Report): Row[] {
-  const { check, finding, audiences } = cause;
-  const command = replay(cause, report);
+function causeRows(cause: Cause, command: string[]): Row[] {
+  const { finding, audiences } = cause;
   return [
-    [badge(finding.status), ' ', ['bold', check.id], ['dim', ` (${finding.severity})`]],
+    [badge(finding.status), ' ', ['bold', idsOf(cause)], ['dim', ` (${finding.severity})`]],
     ['  ', ['bold', clip(finding.message, 1000)]],
     ...audiences.flatMap((audience) => [
       field('Who', who(audience)),
@@ -76,8 +77,8 @@ function causeRows(cause: Cause, report: Report): Row[] {
     ]),
     ...labelOnce('Known', finding.known ? [finding.known] : []),
     ...labelOnce('Story', finding.story?.map((step, at) => `${at + 1}. ${step}`) ?? []),
-    ...evidenceRows(finding.exchanges),
-    field('Fix', check.fix),
+    ...evidenceRows(finding),
+    ...labelOnce('Fix', fixesOf(cause)),
     ...(command.length > 0 ? [[['dim', '  Replay']] satisfies Row] : []),
     ...command.map((line): Row => [['cyan', `    ${line}`]]),
   ];
@@ -103,7 +104,9 @@ const bySuite = (checks: CheckResult[]): string[] =>
 function statusRows(status: Status, checks: CheckResult[]): Row[] {
   return [...groupBy(withStatus(checks, status), (check) => check.reason ?? '')].flatMap(([reason, alike]) => [
     ...bySuite(alike).map((ids): Row => [[COLORS[status], status.padEnd(13)], ids]),
-    ...(reason ? [[['dim', `${' '.repeat(15)}${clip(reason, 1000)}`]] satisfies Row] : []),
+    ...(reason
+      ? [[['dim', `${' '.repeat(15)}${status === 'fail' ? 'also: ' : ''}${clip(reason, 1000)}`]] satisfies Row]
+      : []),
   ]);
 }
 
@@ -117,7 +120,7 @@ export function pretty(report: Report, options: RenderOptions): string {
   const { checks } = report;
   const blocks: Row[][] = [
     [[['bold', 'mcp-exposure'], ` ${target(report)}`], [callers(report)], [['dim', effort(report)]]],
-    ...causesOf(checks).map((cause) => causeRows(cause, report)),
+    ...causesOf(checks).map((cause) => causeRows(cause, replay(cause, report))),
     STATUSES.flatMap((status) => statusRows(status, checks)),
     coverageRows(checks),
     ...adviceFor(checks, report.config).map(adviceRows),
@@ -129,7 +132,7 @@ export function pretty(report: Report, options: RenderOptions): string {
 /** All that the terminal report says about one check. */
 export function renderCheck(result: CheckResult, report: Report, options: RenderOptions = {}): string {
   const blocks: Row[][] = [
-    ...causesOf([result]).map((cause) => causeRows(cause, report)),
+    ...causesOf([result]).map((cause) => causeRows(cause, resend(cause, report) ?? [])),
     result.reason || result.findings.length === 0 ? statusRows(result.status, [result]) : [],
     coverageRows([result]),
     ...adviceFor([result], report.config).map(adviceRows),

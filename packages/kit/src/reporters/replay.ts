@@ -1,4 +1,4 @@
-import { type Exchange, STATELESS } from '@mcp-exposure/probe/internal';
+import { type Exchange, type Finding, STATELESS } from '@mcp-exposure/probe/internal';
 import type { Report, ReportedPrincipal } from '../report.js';
 import type { Cause } from './causes.js';
 import { printable } from './printable.js';
@@ -64,12 +64,14 @@ function overSse(exchange: Exchange, principal: ReportedPrincipal): string[] {
 function overStdio(exchange: Exchange, { command = [], env = {}, cwd }: ReportedPrincipal): string[] {
   const variables = Object.entries(env).map(([name, value]) => expanding(`${name}=${value}`));
   const launch = words(variables.length > 0 ? ['env', ...variables] : [], command.map(expanding));
-  const handshake = `printf '%s\\n' ${initialize(exchange.protocol)}; sleep 1; printf '%s\\n' ${INITIALIZED}`;
+  const request = message(exchange.request);
+  const turns =
+    exchange.protocol === STATELESS ? [request] : [initialize(exchange.protocol), words(INITIALIZED, request)];
   return [
-    ...(exchange.protocol !== STATELESS ? [`{ ${handshake}`] : ['{']),
-    // A server may exit as soon as its input closes, with the answer unsent.
-    `  printf '%s\\n' ${message(exchange.request)}; sleep 3`,
-    `} | ${cwd && cwd !== '.' ? `(cd ${expanding(cwd)} && ${launch})` : launch}`,
+    // A server may be slow to start, and may exit as soon as its input closes. So the input waits for each answer.
+    `OUT=$(mktemp); answers() { for _ in $(seq 60); do [ "$(grep -cE '"(result|error)"' "$OUT")" -ge "$1" ] && break; sleep 1; done; }`,
+    ...turns.map((turn, at) => `${at === 0 ? '{' : ' '} printf '%s\\n' ${turn}; answers ${at + 1}`),
+    `} | ${cwd && cwd !== '.' ? `(cd ${expanding(cwd)} && ${launch})` : launch} | tee "$OUT"; rm "$OUT"`,
   ];
 }
 
@@ -85,16 +87,22 @@ function rerun(id: string, { config, seed, principals }: Report): string[] {
   return target ? [words('npx mcp-exposure check', target, '--only', literal(id), `--seed ${seed}`)] : [];
 }
 
-/**
- * Lines to paste into a shell that show a finding again; none if no command can reach the server.
- * One request cannot show a fault that depends on order or timing, so those run the check itself.
- */
-export function replay({ check, finding }: Cause, report: Report): string[] {
-  const exchange = finding.exchanges.find(({ role }) => role === 'hidden');
-  const named = (wanted?: string): ReportedPrincipal | undefined =>
-    report.principals.find(({ name }) => name === wanted);
+/** The one request that shows a finding. There is none where it depends on order, timing or a hook. */
+function decisive({ exchanges, story }: Finding): Exchange | undefined {
+  const borrowed = exchanges.find(({ sessionOf, transport }) => sessionOf && transport === 'http');
+  const ordered = story || exchanges.some(({ role }) => role === 'step');
+  return borrowed ?? (ordered ? undefined : exchanges.find(({ role }) => role === 'hidden'));
+}
+
+/** Lines to paste into a shell that send a finding's request again. */
+export function resend({ finding }: Cause, { principals }: Report): string[] | undefined {
+  const named = (wanted?: string): ReportedPrincipal | undefined => principals.find(({ name }) => name === wanted);
+  const exchange = decisive(finding);
   const principal = named(exchange?.principal);
-  const ordered = finding.story || finding.exchanges.some(({ role }) => role === 'step');
-  if (!exchange || !principal || principal.inProcess || ordered) return rerun(check.id, report);
+  if (!exchange || !principal || principal.inProcess) return undefined;
   return BY_TRANSPORT[exchange.transport](exchange, principal, named(exchange.sessionOf) ?? principal);
 }
+
+/** Shows a finding again: by its request where that is enough, else by running its check. */
+export const replay = (cause: Cause, report: Report): string[] =>
+  resend(cause, report) ?? rerun(cause.check.id, report);

@@ -3,7 +3,7 @@ import type { CheckResult, Severity } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import { type Cause, causesOf, who } from './causes.js';
 import { printable, printableJson } from './printable.js';
-import { withStatus } from './summary.js';
+import { withStatus, worstFirst } from './summary.js';
 import { someOf } from './wording.js';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
@@ -71,7 +71,9 @@ export function sarif(report: Report): string {
         toolExecutionNotifications: notifications,
       },
     ],
-    results: causesOf(report.checks).map((cause) => result(cause, report)),
+    results: worstFirst(report.checks)
+      .flatMap((check) => causesOf([check]))
+      .map((cause) => result(cause, report)),
     properties: { status: report.status, seed: report.seed },
   };
   return `${printableJson({ $schema: SCHEMA, version: '2.1.0', runs: [run] })}\n`;

@@ -11,13 +11,3 @@ export function someOf(names: readonly string[], most = 8): string {
 }
 
 export const unique = <T>(values: Iterable<T>): T[] => [...new Set(values)];
-
-/** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<T>(values: Iterable<T>, keyOf: (value: T) => string): Map<string, [T, ...T[]]> {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const value of values) {
-    const key = keyOf(value);
-    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
-  }
-  return groups;
-}

@@ -32,6 +32,18 @@ test('a cause is shown once, and each principal keeps its own items', () => {
   );
 });
 
+test('a cause that two checks find is shown once, with both fixes', () => {
+  const text = render('pretty', report(['b/b', 'a/a'].map((id) => result(id, 'fail', { findings: [finding()] }))));
+  expect(text.match(/^FAIL .*\)$/gm)).toEqual(['FAIL a/a, b/b (existence)']);
+  expect(text).toMatch(/How to fix a\/a\.\n +How to fix b\/b\./);
+});
+
+test('a long answer is shown from where it names the item', () => {
+  const prompts = [...Array.from({ length: 500 }, (_, at) => `public_${at}`), 'payroll'];
+  const text = failing(finding({ exchanges: [exchange('hidden', 'all', { result: { prompts } })] }));
+  expect(text).toMatch(/^ {2}Got .{0,100}"payroll"/m);
+});
+
 test('the diff marks only what differs', () => {
   expect(failing(finding()).match(/^ {2}[-+] .*/gm)).toEqual([
     '  - missing  prompts/get {"name":"qwzxkvb"}',

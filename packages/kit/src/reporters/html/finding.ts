@@ -1,6 +1,6 @@
 import type { Exchange, Status } from '@mcp-exposure/probe';
 import type { Report } from '../../report.js';
-import { type Audience, type Cause, who } from '../causes.js';
+import { type Audience, type Cause, fixesOf, idsOf, who } from '../causes.js';
 import { abridge, answerLines, type Evidence, evidenceOf, type Line, requestLine } from '../evidence.js';
 import { type Markup, markup, multiline } from '../markup.js';
 import { replay } from '../replay.js';
@@ -11,6 +11,10 @@ const MOST_ITEMS = 8;
 const ROLES = { hidden: 'Hidden', missing: 'Missing', control: 'Control', step: 'Step' };
 
 export const badge = (status: Status): Markup => markup`<span class="badge ${status}">${status}</span>`;
+
+/** A check's own sentences mark code with backticks. */
+export const withCode = (text: string): Markup[] =>
+  text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? markup`<code>${part}</code>` : markup`${part}`));
 
 const disclosure = (summary: string, content: Markup | Markup[]): Markup =>
   markup`<details><summary>${summary}</summary>${content}</details>`;
@@ -47,13 +51,13 @@ export function finding(cause: Cause, report: Report): Markup {
   const { status, severity, message, story, known } = cause.finding;
   const command = replay(cause, report);
   return markup`<article class="${status}">
-<h3>${badge(status)} ${cause.check.id} <span class="faint">(${severity})</span></h3>
+<h3>${badge(status)} ${idsOf(cause)} <span class="faint">(${severity})</span></h3>
 <p>${message}</p>
 ${known && markup`<p><b>Known:</b> ${known}</p>`}
 ${cause.audiences.map(audience)}
 ${story && markup`<ol>${story.map((step) => markup`<li>${step}</li>`)}</ol>`}
 ${exchanges(evidenceOf(cause.finding.exchanges))}
-<p><b>Fix:</b> ${cause.check.fix}</p>
+${fixesOf(cause).map((fix) => markup`<p><b>Fix:</b> ${withCode(fix)}</p>`)}
 ${command.length > 0 && disclosure('Replay', markup`<pre>${multiline(command)}</pre>`)}
 </article>
 `;

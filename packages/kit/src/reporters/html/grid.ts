@@ -1,7 +1,7 @@
+import { groupBy } from '@mcp-exposure/probe/internal';
 import type { Report } from '../../report.js';
 import { type Markup, markup } from '../markup.js';
 import { printable } from '../printable.js';
-import { groupBy } from '../wording.js';
 
 /** `fail` and `warn` say that a finding names this item for this principal. */
 type Cell = `${'listed' | 'hidden'}${'' | ' fail' | ' warn'}`;
@@ -72,8 +72,10 @@ function gridRows({ matrix, principals, checks }: Report): GridRow[] {
 
 /** Principals against items. */
 export function grid(report: Report): Markup {
+  // To a caller who cannot log in, every item is hidden. That column would only drown the others.
+  const principals = report.principals.filter(({ protocols }) => protocols.length > 0);
   // Entities mean nothing inside a script element; with no `<` in it, nothing can end it early.
-  const data: Markup = { source: JSON.stringify(gridRows(report)).replaceAll('<', '\\u003c') };
+  const data: Markup = { source: JSON.stringify(gridRows({ ...report, principals })).replaceAll('<', '\\u003c') };
   return markup`<div class="controls">
 <label>Name <input id="filter" type="search"></label>
 <label>Show <select id="show"><option value="all">all items</option><option value="hidden">hidden from someone</option><option value="findings">with findings</option></select></label>
@@ -82,7 +84,7 @@ export function grid(report: Report): Markup {
 </div>
 <noscript>The grid needs JavaScript. The JSON report holds the same rows under "matrix".</noscript>
 <div class="scroll"><table id="grid">
-<thead><tr><th scope="col">Surface</th><th scope="col">Item</th>${report.principals.map(({ name }) => markup`<th scope="col">${name}</th>`)}</tr></thead>
+<thead><tr><th scope="col">Surface</th><th scope="col">Item</th>${principals.map(({ name }) => markup`<th scope="col">${name}</th>`)}</tr></thead>
 <tbody></tbody></table></div>
 <script type="application/json" id="rows">${data}</script>`;
 }

@@ -5,7 +5,7 @@ import { type Advice, adviceFor } from '../advice.js';
 import { causesOf } from '../causes.js';
 import { type Markup, markup, multiline } from '../markup.js';
 import { callers, coverage, effort, tally, target, worstFirst } from '../summary.js';
-import { badge, finding } from './finding.js';
+import { badge, finding, withCode } from './finding.js';
 import { GRID_SCRIPT, grid } from './grid.js';
 import { STYLE } from './style.js';
 
@@ -13,7 +13,7 @@ const hash = (source: string): string => `'sha256-${createHash('sha256').update(
 
 const checkRow = (check: CheckResult): Markup => {
   const notes = [check.reason ?? [], coverage([check])].flat();
-  return markup`<tr><td>${badge(check.status)}</td><th scope="row"><code>${check.id}</code></th><td>${check.requirement}${notes.map((note) => markup`<br><span class="faint">${note}</span>`)}</td></tr>
+  return markup`<tr><td>${badge(check.status)}</td><th scope="row"><code>${check.id}</code></th><td>${withCode(check.requirement)}${notes.map((note) => markup`<br><span class="faint">${note}</span>`)}</td></tr>
 `;
 };
 
@@ -36,7 +36,7 @@ export function html(report: Report): string {
 <header>
 <h1>${badge(report.status)} ${target(report)}</h1>
 <p>${tally(report)}</p>
-<p class="faint">${callers(report)}. ${effort(report)}.</p>
+<p class="faint">${callers(report)}<br>${effort(report)}</p>
 <nav aria-label="Sections"><a href="#findings">Findings</a><a href="#items">Who sees what</a><a href="#checks">Checks</a></nav>
 </header>
 <main>
