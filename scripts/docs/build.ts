@@ -1,0 +1,27 @@
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Application } from 'typedoc';
+import { ROOT } from '../workspace.js';
+import { checkPages } from './checks.js';
+import { brokenLinks } from './links.js';
+import { resultsPage } from './results.js';
+import { runFaults, runServers } from './runs.js';
+
+const generated = join(ROOT, 'generated');
+
+const faultRuns = await runFaults();
+const pages = checkPages(faultRuns).set('results.md', resultsPage(faultRuns, await runServers()));
+rmSync(generated, { recursive: true, force: true });
+for (const [path, text] of pages) {
+  mkdirSync(dirname(join(generated, path)), { recursive: true });
+  writeFileSync(join(generated, path), text);
+}
+
+const typedoc = await Application.bootstrapWithPlugins({ options: join(ROOT, 'typedoc.json') });
+const project = await typedoc.convert();
+if (project) {
+  typedoc.validate(project);
+  await typedoc.generateOutputs(project);
+  for (const link of brokenLinks(typedoc.options.getValue('out'))) typedoc.logger.error(`Broken link in ${link}`);
+}
+if (!project || typedoc.logger.hasErrors() || typedoc.logger.hasWarnings()) process.exitCode = 1;
