@@ -1,0 +1,17 @@
+import { createRegistry, defineServer } from '@mcp-exposure/adapter';
+
+const { createHttpHandler } = await import(`@mcp-exposure/adapter/${process.env.BINDING}`);
+
+const registry = createRegistry();
+const tool = { description: 'Reports a figure.', direct: true, annotations: { readOnlyHint: true } };
+registry.ability({ ...tool, name: 'shop/stock', handler: () => ({ kettles: 4 }) });
+registry.ability({ ...tool, name: 'shop/takings', capability: 'finance', handler: () => ({ pounds: 1250 }) });
+
+const accounts = new Map([
+  ['Bearer admin-token', { id: 'admin', capabilities: ['finance'] }],
+  ['Bearer viewer-token', { id: 'viewer' }],
+]);
+
+export const app = createHttpHandler(defineServer({ id: 'shop', registry, log() {} }), {
+  authenticate: ({ headers }) => accounts.get(headers.get('authorization')),
+});
