@@ -41,7 +41,8 @@ export function createAudience(
   const { catalog, rules } = guarded;
   const known = new Map<string, Snapshot>();
   const pending = new Set<string>();
-  let following: Promise<(() => void) | undefined> | undefined;
+  const events = rules.openEvents();
+  let following: Promise<unknown> | undefined;
   let queue: Promise<unknown> = Promise.resolve();
   let left = false;
 
@@ -90,7 +91,8 @@ export function createAudience(
       }).finally(() => pending.delete(method));
     },
     async follow() {
-      following ??= rules.events
+      if (left) return;
+      following ??= events
         .listen(({ type }) => type === 'policy' && announceChanges())
         .catch(() => (following = undefined));
       await following;
@@ -98,7 +100,7 @@ export function createAudience(
     },
     leave() {
       left = true;
-      void following?.then((stop) => stop?.());
+      void events.close();
     },
   };
 }

@@ -1,5 +1,6 @@
 import { decide, visibleTo } from '../policy/gates.js';
 import type { Caller } from '../policy/policy.js';
+import { normalUri } from '../policy/uri.js';
 import { paused } from '../refusal.js';
 import { type Catalog, type Entry, enabled } from './catalog.js';
 import { createUriJudge } from './resources.js';
@@ -19,8 +20,14 @@ export async function lookUp(catalog: Catalog, { method, params = {} }: Message,
     case 'completion/complete':
       return visibleTo(enabled(referredTo(catalog, Object(params.ref))), caller);
     default:
-      return typeof params.uri === 'string' ? createUriJudge(catalog, caller).servers(params.uri) : [];
+      return typeof params.uri === 'string' ? lookUpUri(catalog, params.uri, caller) : [];
   }
+}
+
+/** Both SDKs try the resource registered at the URI first, so most reads need not look at any other. */
+async function lookUpUri(catalog: Catalog, uri: string, caller: Caller): Promise<Entry[]> {
+  const exact = await visibleTo(enabled([catalog.named('resource', normalUri(uri))]), caller);
+  return exact.length > 0 ? exact : createUriJudge(catalog, caller).servers(uri);
 }
 
 async function lookUpTool(catalog: Catalog, name: unknown, caller: Caller): Promise<Entry[]> {

@@ -33,7 +33,10 @@ export function createUriJudge(catalog: Catalog, caller: Caller): UriJudge {
   }
 
   async function servers(uri: string): Promise<Entry[]> {
-    const visible = await visibleTo(enabled(claimants(uri)), caller);
+    // The SDK stops at a disabled registration, and guarding must never open what was shut.
+    const inOrder = claimants(uri);
+    const shut = inOrder.findIndex(({ registration }) => !registration.enabled);
+    const visible = await visibleTo(shut < 0 ? inOrder : inOrder.slice(0, shut), caller);
     const verdicts = await Promise.all(visible.map((entry) => entry.item.kind === 'resource' || allowed(uri, entry)));
     return visible.filter((_, index) => verdicts[index]);
   }

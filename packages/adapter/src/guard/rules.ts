@@ -47,7 +47,8 @@ export type Guard = Omit<Controls, 'resourceUpdated'>;
 export interface Rules {
   options: GuardOptions;
   traitsOf: TraitsOf;
-  events: Events;
+  /** A subscription of its own to the store's announcements, to be closed after use. */
+  openEvents(): Events;
   log: Log;
   identify(credentials: Credentials): Promise<Principal | undefined>;
   /** Reads the owner's settings afresh. Rejects with a refusal if the store fails. */
@@ -72,13 +73,13 @@ export function createGuard(options: GuardOptions): Guard {
   const policy = compilePolicy({ ...rest, tier: rest.tier ?? 'admin' }, 'guard()');
   // A guard keeps only settings there: the SDK holds the sessions.
   const store = failingClosed(given ?? memoryStore({ maxSessions: 1, maxTokens: 1 }), log, WAIT_MS);
-  const events = createEvents(store, id);
-  const { resourceUpdated: _unused, ...controls } = createControls(store, events, id, policy.initial);
+  const openEvents = (): Events => createEvents(store, id);
+  const { resourceUpdated: _unused, ...controls } = createControls(store, openEvents(), id, policy.initial);
 
   compiled.set(controls, {
     options,
     traitsOf: compileTraits(items),
-    events,
+    openEvents,
     log,
     identify: async (credentials) =>
       authenticate ? identify({ limits: { waitMs: WAIT_MS }, log }, () => authenticate(credentials)) : ANONYMOUS,

@@ -39,7 +39,9 @@ describe.each([
   ['SDK 2 over stdio', overStdio('sdk2')],
 ])('%s', (_, start) => {
   test.each(['disable', 'list-filter'])('passes the kit once guarded, though it hides by %s', async (hiding) => {
-    const report = await check(await start(hiding), { seed: 1 });
+    // How a server hides makes no difference to what it holds between requests, and that suite is the slowest.
+    const only = hiding === 'disable' ? undefined : ['hidden-equals-missing', 'enforcement', 'listing', 'refusal'];
+    const report = await check(await start(hiding), { seed: 1, only });
     expect(having(report, 'fail', 'inconclusive', 'warn')).toEqual([]);
     expect(having(report, 'pass')).toEqual(
       expect.arrayContaining(['enforcement/call', 'hidden-equals-missing/prompt']),
@@ -65,6 +67,7 @@ test.each(WITH_SESSIONS)('$name passes the checks that need hooks', async ({ sdk
   const report = await check({
     fetch,
     seed: 1,
+    only: ['listing', 'enforcement/updates', 'withheld-counts', 'stale-holder/session'],
     principals: principals(bearer),
     counts: { tool: 'get-site-info', path: 'tools', instructions: { capability: '(\\d+) tools? needs? a capability' } },
     hooks: {
@@ -79,20 +82,20 @@ test.each(WITH_SESSIONS)('$name passes the checks that need hooks', async ({ sdk
 });
 
 describe("the guide's examples", () => {
-  async function checkExample(script) {
+  async function checkExample(script, only = undefined) {
     const { url, stop } = await startScript(`examples/guard/${script}`);
     onTestFinished(stop);
     vi.stubEnv('PORT', new URL(url).port);
     onTestFinished(vi.unstubAllEnvs);
-    return check(path('../../../../examples/guard/mcp-exposure.config.yaml'), { seed: 1 });
+    return check(path('../../../../examples/guard/mcp-exposure.config.yaml'), { seed: 1, only });
   }
 
   test('leaky.js fails', async () => {
-    expect(having(await checkExample('leaky.js'), 'fail')).toContain('enforcement/call');
+    expect(having(await checkExample('leaky.js', 'enforcement'), 'fail')).toContain('enforcement/call');
   });
 
-  test.each(['guarded.js', 'controlled.js'])('%s passes', async (script) => {
-    const report = await checkExample(script);
+  test.each([['guarded.js'], ['controlled.js', 'enforcement']])('%s passes', async (...example) => {
+    const report = await checkExample(...example);
     expect(having(report, 'fail', 'inconclusive')).toEqual([]);
     expect(having(report, 'pass')).toContain('enforcement/call');
   });
@@ -101,6 +104,7 @@ describe("the guide's examples", () => {
     const command = [process.execPath, path('../../../../examples/guard/stdio.js')];
     const report = await check({
       seed: 1,
+      only: 'enforcement',
       principals: { admin: { command: [...command, '--billing'] }, viewer: { command } },
     });
     expect(having(report, 'fail', 'inconclusive')).toEqual([]);

@@ -1,4 +1,5 @@
 import { PassThrough } from 'node:stream';
+import { memoryStore } from '@mcp-exposure/adapter';
 import { createGuard, guard, guardHandler } from '@mcp-exposure/adapter/guard';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { createMcpHandler } from '@modelcontextprotocol/server';
@@ -78,6 +79,16 @@ describe.each(WITH_SESSIONS)('$name', ({ sdk, serve }) => {
     await rules.setEnabled('open', false);
     expect(await heard()).toEqual(['tools']);
   });
+});
+
+test.each(WITH_SESSIONS)('$name: a closed session leaves nothing subscribed to the store', async ({ sdk, serve }) => {
+  const stop = vi.fn();
+  const store = { ...memoryStore(), subscribe: vi.fn(async () => stop) };
+  const viewer = await connect(serve(() => guard(buildServer(sdk, ITEMS), { store })));
+  await viewer.tools();
+  await viewer.open('DELETE');
+  await settle();
+  expect([store.subscribe.mock.calls.length, stop.mock.calls.length]).toEqual([1, 1]);
 });
 
 describe('on 2026-07-28', () => {

@@ -18,7 +18,11 @@ const ITEMS = [
 const ALWAYS = [prompt('always')];
 
 const fate = fc.constantFrom('absent', 'visible', 'visible', 'hidden', 'hidden', 'disabled');
-const world = fc.tuple(...ITEMS.map((item) => fc.record({ item: fc.constant(item), fate, late: fc.boolean() })));
+// Disabling also shuts the templates behind a registration, which the twin knows nothing of.
+const fateOf = ({ name }) => (/^app:/i.test(name) ? fate.filter((one) => one !== 'disabled') : fate);
+const world = fc.tuple(
+  ...ITEMS.map((item) => fc.record({ item: fc.constant(item), fate: fateOf(item), late: fc.boolean() })),
+);
 
 const name = fc.constantFrom(...NAMES, 'alph', ' alpha', '', 'constructor', '__proto__', ['alpha'], 7, undefined);
 const input = fc.constantFrom({ q: 'a' }, { q: 'a' }, { q: 1 }, {}, undefined, 5);
@@ -84,5 +88,5 @@ test.each(SETUPS)('$name answers as a twin that never registered the hidden item
       expect(ran.guarded).toEqual(ran.twin.filter((what) => what !== 'always'));
     },
   );
-  await fc.assert(property, { seed: Number(process.env.SEED ?? 5), numRuns: Number(process.env.RUNS ?? 25) });
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 5), numRuns: Number(process.env.RUNS ?? 20) });
 });

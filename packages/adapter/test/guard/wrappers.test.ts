@@ -9,6 +9,7 @@ import {
   ON_SDK_2,
   POLICY,
   prompt,
+  register,
   resource,
   SETUPS,
   template,
@@ -72,6 +73,16 @@ describe.each(SETUPS)('$name', (setup) => {
     const completing = { ref: { type: 'ref/resource', uri: 'app://docs/{q}' }, argument: { name: 'q', value: '' } };
     const { completion } = (await viewer.send('completion/complete', completing)).result;
     expect(completion).toEqual({ values: ['open'], total: 1, hasMore: false });
+  });
+
+  test('a template does not take over from a disabled resource', async () => {
+    const build = () => {
+      const mcp = buildServer(sdk, [template('app://docs/{q}')]);
+      register(sdk, mcp, resource('app://docs/old')).disable();
+      return guard(mcp, {});
+    };
+    const viewer = await connect(serve(build), { modern });
+    expect((await viewer.read('app://docs/old')).error.message).toContain('not found');
   });
 
   test('a handler that suggests names hears of no hidden or missing one', async () => {
