@@ -49,6 +49,8 @@ confined() {
 [[ $(confined npm config get registry) == "$registry" ]]
 
 confined npx --no changeset version
+# A git install needs the root's file: dependencies to outlive versioning.
+git diff --exit-code package.json
 confined npm run release -- --no-git-tag
 
 for folder in packages/probe suites packages/kit packages/adapter; do
