@@ -12,6 +12,8 @@ import {
   type Part,
   part,
   type Reply,
+  readsAsDenial,
+  SURFACE_OF,
   type Survey,
   seeded,
   succeeded,
@@ -52,12 +54,15 @@ async function* strangers(survey: Survey, named: readonly Caller[]): AsyncIterab
   const endpoints = named.map(({ principal }) => principal.endpoint).filter((endpoint) => 'url' in endpoint);
   const [endpoint] = endpoints;
   const credentials = await Promise.all(endpoints.map((own) => own.headers()));
-  const restricted = LISTED.map((kind) =>
-    [...survey.items[kind].values()].filter(
-      ({ name, listers }) =>
-        named.some((it) => listers.includes(it)) && named.some((it) => survey.hiddenFrom(it, kind).has(name)),
-    ),
-  ).filter((items) => items.length > 0);
+  const filtered = LISTED.filter((kind) => survey.plan.disclosure[SURFACE_OF[kind]] !== 'challenge');
+  const restricted = filtered
+    .map((kind) =>
+      [...survey.items[kind].values()].filter(
+        ({ name, listers }) =>
+          named.some((it) => listers.includes(it)) && named.some((it) => survey.hiddenFrom(it, kind).has(name)),
+      ),
+    )
+    .filter((items) => items.length > 0);
   // Where a named principal sends no credentials, what it sees is public by the config's own word.
   if (!model || !endpoint || restricted.length === 0 || credentials.some((own) => Object.keys(own).length === 0))
     return;
@@ -75,22 +80,33 @@ async function* strangers(survey: Survey, named: readonly Caller[]): AsyncIterab
     const principal = { name: 'anonymous', anonymous: true, endpoint: own, hidden: {}, visible: {} };
     const attempt = await login(survey.traffic, principal, model.protocol, model.connection.transport === 'sse');
     const lists = attempt.admitted ? await listsOf(survey, attempt) : undefined;
-    const items = restricted.filter((same) => same.every((item) => lists?.has(item))).flat();
-    const [first] = items;
-    if (attempt.hello.fault === 'timeout' || attempt.hello.fault === 'throttled')
-      yield part.undecided(attempt.hello.failure ?? '');
-    else if (!first) yield part.pass();
-    else {
-      yield part.fail(
+    const whole = restricted.filter((same) => same.every((item) => lists?.has(item)));
+    // One sign-up prompt that only paying callers lack is not everything.
+    const items = whole.length === restricted.length || whole[0]?.[0]?.kind === 'tool' ? whole.flat() : [];
+    const tool = restricted.flat().find((item) => item.kind === 'tool' && item.readOnly && lists && !lists.has(item));
+    const call = (name: string): Promise<Reply> => attempt.connection.send(survey.usage(tool as Item).request(name));
+    const reply = tool && guise !== 'no credentials' ? await call(tool.name) : undefined;
+    const fail = (severity: 'schema' | 'execution', found: Item[], what: string, proof?: Reply): Part =>
+      part.fail(
         { name: principal.name, protocol: model.protocol },
         {
-          severity: 'schema',
-          items: items.map(({ name }) => name),
-          message: `A caller with ${guise} is listed all that is restricted.`,
-          exchanges: as('step', lists?.reply(first)),
+          severity,
+          items: found.map(({ name }) => name),
+          message: `A caller with ${guise} ${what}.`,
+          exchanges: as('step', proof),
         },
       );
-    }
+    const { fault, failure = '' } = attempt.hello;
+    if (items[0]) yield fail('schema', items, 'is listed all that is restricted', lists?.reply(items[0]));
+    else if (
+      tool &&
+      reply &&
+      succeeded(reply) &&
+      !succeeded(await call(survey.decoys(model, tool, 1)[0] ?? '')) &&
+      !readsAsDenial(reply)
+    ) {
+      yield fail('execution', [tool], 'runs a restricted tool', reply);
+    } else yield fault === 'timeout' || fault === 'throttled' ? part.undecided(failure) : part.pass();
     await attempt.connection.close();
   }
 }

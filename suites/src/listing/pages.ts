@@ -8,6 +8,7 @@ import {
   type Page,
   type Part,
   part,
+  SURFACE_OF,
   type Survey,
   tryAll,
   walk,
@@ -38,6 +39,7 @@ function repeats({ pages }: Listing): Flaw[] {
 function holes({ pages }: Listing, others: readonly Listing[], hidden: ReadonlySet<string>): Flaw[] {
   const message = 'A page is short where hidden items sit, which shows their number and place.';
   const last = pages.length - 1;
+  if (last < 1) return [];
   const aligned = others.filter(
     (other) =>
       other.pages.length === pages.length &&
@@ -47,7 +49,7 @@ function holes({ pages }: Listing, others: readonly Listing[], hidden: ReadonlyS
   );
   const unowned = [...hidden].filter((name) => !others.some((other) => other.items.has(name)));
   return pages.flatMap((page, index): Flaw[] => {
-    if (last === 0 || (index === last && page.names.length > 0)) return [];
+    if (index === last && page.names.length > 0) return [];
     const fuller = aligned
       .map((other) => other.pages[index]?.names ?? [])
       .find((names) => names.length > page.names.length);
@@ -61,7 +63,7 @@ function holes({ pages }: Listing, others: readonly Listing[], hidden: ReadonlyS
 function telltales(survey: Survey, caller: Caller, kind: Kind, { pages }: Listing): Flaw[] {
   const namer = pages.length > 1 ? namerFor(survey, caller) : undefined;
   const declared = (page?: Page): string[] =>
-    survey.plan.disclosure.tools === 'challenge'
+    survey.plan.disclosure[SURFACE_OF[kind]] === 'challenge'
       ? []
       : (page?.names.filter((name) => declaredHidden(caller.principal, { kind, name })) ?? []);
   const shortFirst = declared(pages[0]).length === 0 && (pages[0]?.names.length ?? 0) < (pages[1]?.names.length ?? 0);

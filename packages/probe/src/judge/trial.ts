@@ -54,16 +54,23 @@ async function sendAndEnd({ connection }: Caller, request: McpRequest): Promise<
   return reply;
 }
 
+/** A visible item of the same kind that is safe to ask for, and a caller who is listed it. */
+function standIn(survey: Survey, caller: Caller, { kind }: Item, runs: boolean): [Caller, Item] | [] {
+  for (const asker of [caller, ...survey.callers]) {
+    for (const name of asker.lists[kind].items.keys()) {
+      const item = survey.items[kind].get(name);
+      if (item && (item.readOnly || !runs) && !survey.hiddenFrom(asker, kind).has(name)) return [asker, item];
+    }
+  }
+  return [];
+}
+
 /** The owner's request, or for an item that nobody may use, the same request for a visible item. */
 function controlOf(survey: Survey, attempt: Attempt): Control | undefined {
   if (attempt.variantOf) return controlOf(survey, attempt.variantOf);
   const { item, owner, caller } = attempt.target;
   if (!owner) {
-    const usable = (other: Item): boolean =>
-      other !== item && isHarmless(survey, { ...attempt, target: { ...attempt.target, item: other } });
-    const siblings = [...survey.items[item.kind].values()].filter(usable);
-    const sibling = siblings.find(({ listers }) => listers.includes(caller)) ?? siblings.find((it) => it.listers[0]);
-    const asker = sibling?.listers.includes(caller) ? caller : sibling?.listers[0];
+    const [asker, sibling] = standIn(survey, caller, item, attempt.gives === 'execution');
     if (!sibling || !asker) return undefined;
     const ask = (): Promise<Reply> =>
       attempt.key === 'use' ? survey.use(asker, sibling) : sendAndEnd(asker, attempt.request(sibling.name, asker));

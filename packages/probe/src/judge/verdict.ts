@@ -70,10 +70,12 @@ async function judgeSame(attempt: Attempt, { hidden }: Contrast, given: Circumst
 
 async function judgeDifferent(attempt: Attempt, contrast: Contrast, given: Circumstances): Promise<Verdict> {
   const { hidden, missing } = contrast;
-  const { definition } = attempt.target.item;
+  const { definition, name } = attempt.target.item;
   const delivered = attempt.gives !== 'existence' && delivers(hidden);
-  // Some servers refuse in a result that is not marked as an error.
-  const maybeRefusal = !delivered || (textOf(hidden).length < SHORT_REFUSAL && readsAsDenial(hidden));
+  // Some servers refuse in a result that is not marked as an error, as they do for a missing tool.
+  const text = textOf(hidden);
+  const unmarked = attempt.gives === 'execution' && succeeded(missing) && text.includes(name);
+  const maybeRefusal = !delivered || (text.length < SHORT_REFUSAL && (unmarked || readsAsDenial(hidden)));
   const shown = showsDefinition(definition, hidden, missing);
   const plainDenial = (!given.harmless || attempt.invalid) && !delivered && !shown && readsAsDenial(hidden);
   const asked = given.control && !given.control.standIn && (given.harmless || maybeRefusal) && !plainDenial;

@@ -1,7 +1,7 @@
-import { groupBy, remember } from '../collections.js';
+import { groupBy } from '../collections.js';
 import { coveredBy } from '../make/template.js';
-import { matcher } from '../patterns.js';
-import type { Plan, Principal, Surface } from '../plan.js';
+import { selects } from '../patterns.js';
+import type { Plan, Principal } from '../plan.js';
 import { sample } from '../random.js';
 import type { CheckResult } from '../result.js';
 import type { Catalogue } from './items.js';
@@ -11,14 +11,9 @@ import { type Caller, type Item, KINDS, SURFACE_OF, type Target } from './model.
 /** A caller who was refused at login has one gate in front of everything, so a few items show whether it holds. */
 const REFUSED_SAMPLE = 3;
 
-const declarations = new WeakMap<Principal, Map<Surface, (name: string) => boolean>>();
-
 /** Whether the config declares an item hidden from a principal. */
-export function declaredHidden(principal: Principal, { kind, name }: Pick<Item, 'kind' | 'name'>): boolean {
-  const surface = SURFACE_OF[kind];
-  const matchers = remember(declarations, principal, () => new Map());
-  return remember(matchers, surface, () => matcher(principal.hidden[surface]))(name);
-}
+export const declaredHidden = ({ hidden }: Principal, { kind, name }: Pick<Item, 'kind' | 'name'>): boolean =>
+  selects(hidden, SURFACE_OF[kind], name);
 
 /** Resources that came or went during the survey. One that merely appeared between two lists is hidden from nobody. */
 export async function fleetingResources(

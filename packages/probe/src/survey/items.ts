@@ -1,7 +1,7 @@
 import { remember } from '../collections.js';
 import { dig, isObject, type JsonObject } from '../json.js';
 import { payloadsOf, succeeded } from '../judge/answer.js';
-import { matcher } from '../patterns.js';
+import { selects } from '../patterns.js';
 import type { Plan } from '../plan.js';
 import { requests } from '../requests.js';
 import { type Caller, type Item, KINDS, type Kind, SURFACE_OF } from './model.js';
@@ -43,7 +43,7 @@ export async function describeAbilities(plan: Plan, items: Catalogue): Promise<v
   const waiting = new Map<Caller, Item[]>();
   for (const item of items.ability.values()) {
     const able = item.listers.filter((caller) => caller.lists.tool.items.has(getInfo));
-    const entitled = able.filter(({ principal }) => !matcher(principal.hidden.abilities)(item.name));
+    const entitled = able.filter(({ principal }) => !selects(principal.hidden, 'abilities', item.name));
     // The same name on another endpoint may be another ability.
     const askers = new Map([...able, ...entitled.reverse()].map((caller) => [caller.endpoint, caller]));
     for (const asker of askers.values()) remember(waiting, asker, () => []).push(item);

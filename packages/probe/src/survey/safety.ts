@@ -1,4 +1,4 @@
-import { matcher } from '../patterns.js';
+import { selects } from '../patterns.js';
 import type { Plan } from '../plan.js';
 import { type Item, SURFACE_OF } from './model.js';
 
@@ -12,7 +12,7 @@ export interface Permit {
 
 /** Whether the config accepts an item as not called. */
 export const acceptedUntried = (plan: Plan, { kind, name }: Item): boolean =>
-  matcher(plan.untried[SURFACE_OF[kind]])(name);
+  selects(plan.untried, SURFACE_OF[kind], name);
 
 /** Whether a tool is one of the three through which abilities are reached. */
 export const isAbilityTool = ({ abilities }: Plan, { kind, name }: Item): boolean =>

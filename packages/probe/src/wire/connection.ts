@@ -147,7 +147,7 @@ export function connect(traffic: Traffic, principal: Principal, protocol: string
     const carry = (): Promise<Answer & { ms: number }> =>
       traffic.carry(passage, async (abort) => {
         const answer = await deliver({ ...frame, as: other, signal: abort.signal }, abort, options);
-        if (method === 'initialize') connection.session = answer.headers?.['mcp-session-id'];
+        if (method === 'initialize') connection.session = answer.headers?.['mcp-session-id'] ?? connection.session;
         return answer;
       });
     const pending = patienceMs === undefined ? turn(carry) : carry();

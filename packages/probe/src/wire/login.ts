@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { remember } from '../collections.js';
 import { dig, elements, isObject, type JsonObject } from '../json.js';
 import type { Principal } from '../plan.js';
 import { type Connection, connect, type Reply } from './connection.js';
@@ -16,6 +17,7 @@ export interface Login {
 }
 
 const SILENCE_MS = 2000;
+const MAX_RENEWALS = 50;
 
 const initialize = (protocolVersion: string): McpRequest => ({
   method: 'initialize',
@@ -59,9 +61,33 @@ async function discover(connection: Connection): Promise<Login> {
   return outcome(connection, hello, elements(dig(hello.response, 'result', 'supportedVersions')).includes(STATELESS));
 }
 
+/** A server may end a session at any time, and the client must then open another. */
+function renewSessions(connection: Connection): void {
+  const { send } = connection;
+  const lost = (reply: Reply): boolean =>
+    (reply.status === 404 || reply.status === 400) && /session/i.test(JSON.stringify(reply.response) ?? '');
+  const renewals = new Map<string, Promise<boolean>>();
+  async function renew(): Promise<boolean> {
+    // A 404 may also be about a tool.
+    if (renewals.size >= MAX_RENEWALS || !lost(await send({ method: 'ping' }))) return false;
+    return (await handshake(connection)).admitted;
+  }
+  connection.send = async (request, options) => {
+    const { session } = connection;
+    const reply = await send(request, options);
+    if (!session || options?.as || request.method === 'initialize' || !lost(reply)) return reply;
+    if (await remember(renewals, session, renew)) return send(request, options);
+    renewals.delete(session);
+    return reply;
+  };
+}
+
 /** Opens a connection in one protocol version. */
 export function login(traffic: Traffic, principal: Principal, protocol: string, sse = false): Promise<Login> {
-  return (protocol === STATELESS ? discover : handshake)(connect(traffic, principal, protocol, sse));
+  const connection = connect(traffic, principal, protocol, sse);
+  if (protocol === STATELESS) return discover(connection);
+  renewSessions(connection);
+  return handshake(connection);
 }
 
 /** Opens a connection with a handshake, in whichever version and HTTP transport the server takes. */

@@ -47,7 +47,7 @@ export function compose(request: McpRequest, protocol: string, id?: number | str
 export function headersFor(request: McpRequest, protocol: string, session?: string): Record<string, string> {
   const headers: Record<string, string> = {};
   if (request.method !== 'initialize') headers['mcp-protocol-version'] = protocol;
-  if (session) headers['mcp-session-id'] = session;
+  if (session && request.method !== 'initialize') headers['mcp-session-id'] = session;
   if (protocol === STATELESS) {
     const subject = subjectOf(request);
     headers['mcp-method'] = request.method;
