@@ -21,6 +21,7 @@ export const report = await check({
     viewer: { headers: { Authorization: 'Bearer viewer-token' } },
   },
   calls: 'all',
+  arguments: { 'shop://orders/{id}': { id: '12' } },
   counts: { tool: 'get-site-info', path: 'tools' },
   hooks: rig.hooks,
 });
