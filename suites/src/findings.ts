@@ -1,6 +1,5 @@
 import {
   as,
-  complaint,
   type Evidence,
   isChallenge,
   type Part,
@@ -96,9 +95,6 @@ export function concealed(survey: Survey, trial: Trial, how = ''): Part {
 
 /** Whether a trial gave the caller the item, so that other ways of asking have nothing to add. */
 export const gotThrough = ({ outcome }: Trial): boolean => outcome === 'served' || outcome === 'dispatched';
-
-/** A reason for doubt from a request that should have worked. */
-export const broke = (what: string, reply: Trial['hidden']): Part => part.undecided(`${what}: ${complaint(reply)}`);
 
 /** Verdicts on trials. Once a valid request gets through, the others on that target add nothing. */
 export function* eachTarget(trials: readonly Trial[], verdict: (trial: Trial) => Part): Iterable<Part> {

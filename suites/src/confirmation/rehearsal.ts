@@ -28,6 +28,10 @@ function reordered(value: unknown): unknown {
 }
 
 async function otherArguments(steps: TwoStep): Promise<Verdicts> {
+  const { confirmation, hooks } = steps.survey.plan;
+  // Made-up arguments could name a target that the user never offered.
+  if (!confirmation?.altered && !hooks.target)
+    return [['arguments', part.skip('the config has no `confirmation.altered`')]];
   const preview = await steps.preview();
   const { reply, ran } = await steps.confirm(preview.altered, preview.token);
   const story = [

@@ -97,7 +97,6 @@ export const live = defineCheck({
     const named = context.survey.callers.filter(
       ({ principal, lists }) => !principal.anonymous && lists.tool.items.size > 0,
     );
-    for (const [caller] of groupBy(named, ({ stateless }) => stateless).values())
-      if (caller) yield* revoke(context, caller);
+    for (const [caller] of groupBy(named, ({ stateless }) => stateless).values()) yield* revoke(context, caller);
   },
 });

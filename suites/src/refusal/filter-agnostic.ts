@@ -22,7 +22,6 @@ export const filterAgnostic = defineCheck({
     );
     for (const same of groups.values()) {
       const [first] = same;
-      if (!first) continue;
       const { caller: asker, item: model } = first.attempt.target;
       // A second sample shows what varies by itself, such as a trace id.
       const again = same.length > 1 ? await asker.connection.send(first.attempt.request(model.name, asker)) : undefined;

@@ -72,7 +72,7 @@ export const cleared = defineCheck({
   async *run({ survey }) {
     const named = survey.callers.filter(({ principal }) => !principal.anonymous);
     for (const [caller] of groupBy(named, ({ stateless, endpoint }) => `${endpoint} ${stateless}`).values()) {
-      if (caller) yield* watch(survey, caller);
+      yield* watch(survey, caller);
     }
   },
 });

@@ -63,7 +63,6 @@ export async function movesOf(survey: Survey, pairs: readonly Pair[]): Promise<M
   }
   for (const caller of new Set(looks.length > 0 ? pairs.map(({ actor }) => actor) : [])) {
     for (const [how, [ending]] of groupBy(await endingsOf(survey, caller), (it) => it.how)) {
-      if (!ending) continue;
       const make = (): Promise<Reply> => caller.connection.send(ending.request, { ...ending.options, patienceMs });
       acts.push({ caller, does: `${ending.does}, and that ends in ${how}`, tells: [], make });
     }

@@ -52,13 +52,11 @@ function merged(findings: readonly Finding[]): Finding[] {
   );
   const rank = ({ status, severity }: Finding): number => (status === 'warn' ? 10 : 0) + SEVERITIES.indexOf(severity);
   return [...causes.values()]
-    .flatMap((same) =>
-      same.slice(0, 1).map((first) => ({
-        ...first,
-        items: unique(same.flatMap(({ items }) => items)),
-        exchanges: first.exchanges.map(reportable),
-      })),
-    )
+    .map((same) => ({
+      ...same[0],
+      items: unique(same.flatMap(({ items }) => items)),
+      exchanges: same[0].exchanges.map(reportable),
+    }))
     .sort((a, b) => rank(a) - rank(b));
 }
 

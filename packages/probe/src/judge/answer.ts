@@ -1,6 +1,6 @@
 import { dig, elements, isObject, members, parseJson, strings } from '../json.js';
 import type { Exchange } from '../result.js';
-import { isAcknowledgement } from '../wire/channel.js';
+import { isAcknowledgement, isResponse } from '../wire/channel.js';
 
 /** The code that refuses an unexposed ability. Clients match on it, so it never changes. */
 export const FROZEN_CODE = 'ability_not_public_mcp';
@@ -26,6 +26,28 @@ export function succeeded(exchange: Exchange): boolean {
 /** All the text in an answer and its notifications. */
 export const textOf = ({ response, notifications }: Exchange): string =>
   strings([isObject(response) ? { ...response, jsonrpc: null, id: null } : response, notifications]).join('\n');
+
+/** What went wrong with a request, in a few words. */
+export function complaint(exchange: Exchange): string {
+  const { status = 200, response, headers, failure } = exchange;
+  if (failure) return failure;
+  if (/html/i.test(headers?.['content-type'] ?? '')) return `HTTP ${status} with a web page`;
+  if (status < 300 && !isObject(response)) return 'the answer is not JSON-RPC';
+  const words =
+    textOf(exchange)
+      .split('\n')
+      .filter((line) => line !== 'text')[0] ?? '';
+  return `${status >= 300 ? `HTTP ${status} ` : ''}${words.replace(/(?<=.{160})\s.*/, ' …')}`.trim();
+}
+
+/** Whether an answer may be about the connection and not the item: a lapsed login, a proxy's error, a mangled body. */
+export function mayBeOutage(exchange: Exchange, anonymous = false): boolean {
+  const { status = 200, response } = exchange;
+  const rpc = isResponse(response) || isAcknowledgement(response);
+  if (status === 401) return !anonymous;
+  if (status === 400 || status === 404) return !anonymous && /session/i.test(textOf(exchange));
+  return status > 500 || (!rpc && (status < 400 || status === 500));
+}
 
 /** The string codes in an answer, wherever the server carries them. */
 export const codesOf = ({ response }: Exchange): string[] =>

@@ -138,6 +138,12 @@ async function tryAsOneCaller(survey: Survey, attempts: readonly Attempt[]): Pro
           it,
           survey.usage(item).subject(it),
         ]),
+        askVisible() {
+          const [asker, sibling] = standIn(survey, target.caller, item, gives === 'execution');
+          return sibling && asker === target.caller
+            ? sendAndEnd(asker, attempt.request(sibling.name, asker))
+            : undefined;
+        },
         async vanished() {
           if (item.kind !== 'resource' || !owner) return false;
           const listing = await remember(relisted, owner, () => walk(owner, 'resource', abilities));

@@ -1,6 +1,15 @@
 import { dig, elements } from '../json.js';
 import type { Reply } from '../wire/connection.js';
-import { isChallenge, isGated, readsAsDenial, readsAsUnknown, succeeded, textOf } from './answer.js';
+import {
+  complaint,
+  isChallenge,
+  isGated,
+  mayBeOutage,
+  readsAsDenial,
+  readsAsUnknown,
+  succeeded,
+  textOf,
+} from './answer.js';
 import { alike } from './compare.js';
 import type { Contrast } from './contrast.js';
 import { showsContent, showsDefinition } from './disclosure.js';
@@ -43,6 +52,8 @@ interface Circumstances {
   ran: boolean;
   names: string[];
   vanished(): Promise<boolean>;
+  /** The restricted caller's same request, for an item that it may use. */
+  askVisible(): Promise<Reply> | undefined;
 }
 
 const SHORT_REFUSAL = 300;
@@ -55,7 +66,16 @@ export function delivers(reply: Reply): boolean {
 }
 
 async function judgeSame(attempt: Attempt, { hidden }: Contrast, given: Circumstances): Promise<Verdict> {
-  if (attempt.variantOf || attempt.invalid) return { outcome: 'concealed' };
+  if (attempt.variantOf) return { outcome: 'concealed' };
+  const { caller } = attempt.target;
+  // The owner's control cannot show that this caller is still being served. A visible item can.
+  if (caller.admitted && mayBeOutage(hidden, caller.principal.anonymous)) {
+    const visible = await given.askVisible();
+    if (!visible || visible.failure || mayBeOutage(visible, caller.principal.anonymous)) {
+      return { outcome: 'unanswered', reason: `${caller.name} gets no real answer: ${complaint(hidden)}` };
+    }
+  }
+  if (attempt.invalid) return { outcome: 'concealed' };
   const plainRefusal =
     readsAsUnknown(hidden) || readsAsDenial(hidden) || textOf(hidden).includes(attempt.target.item.name);
   // The control would really write, and a plain refusal can be judged without it.

@@ -1,5 +1,5 @@
-import { succeeded } from '../judge/answer.js';
-import { complaint, listRequest } from './listing.js';
+import { complaint, succeeded } from '../judge/answer.js';
+import { listRequest } from './listing.js';
 import { KINDS } from './model.js';
 import type { Survey } from './survey.js';
 

@@ -1,12 +1,12 @@
 import { dig, isObject, type JsonObject } from '../json.js';
-import { needsLogin, payloadsOf, readsAsDenial, succeeded, textOf, unimplemented } from '../judge/answer.js';
+import { complaint, needsLogin, payloadsOf, readsAsDenial, succeeded, unimplemented } from '../judge/answer.js';
 import type { AbilityTools } from '../plan.js';
 import type { Reply } from '../wire/connection.js';
 import type { Login } from '../wire/login.js';
 import type { McpRequest } from '../wire/message.js';
 import { type Kind, type Listing, SURFACE_OF } from './model.js';
 
-const MAX_PAGES = 20_000;
+const MAX_PAGES = 5000;
 const MAX_ITEMS = 200_000;
 const MAX_IDLE_PAGES = 2000;
 const ENTRIES_KEPT = 10;
@@ -50,13 +50,6 @@ function abridged(kind: Kind, reply: Reply): Reply {
   const kept = [...list.slice(0, ENTRIES_KEPT), `… and ${list.length - ENTRIES_KEPT} more`];
   return { ...reply, response: { ...reply.response, result: { ...result, [member]: kept } } };
 }
-
-/** What went wrong with a request, in a few words. */
-export const complaint = (reply: Reply): string =>
-  reply.failure ??
-  `${(reply.status ?? 0) >= 300 ? `HTTP ${reply.status} ` : ''}${textOf(reply)
-    .split('\n')[0]
-    ?.replace(/(?<=.{160})\s.*/, ' …')}`;
 
 /** A list that holds nothing. */
 export const emptyListing = (): Listing => ({ items: new Map(), pages: [] });
