@@ -34,6 +34,13 @@ test.each([
   expect(read('l.json')).toBe(content);
 });
 
+test('invisible characters in a name are spelled out for the reviewer, and read back', async () => {
+  const { path, read } = project();
+  await writeLock(path('l.json'), ['viewer'], { matrix: [row('tools', 'a\u202eb')], problems: [] });
+  expect(read('l.json')).toContain(String.raw`"a\u202eb"`);
+  expect((await readLock(path('l.json'))).principals.viewer.tools).toEqual(['a\u202eb']);
+});
+
 test('a principal may see what is locked, and an unknown one nothing', async () => {
   const viewer = { tools: 'any', resources: ['doc://a?key=${VIEWER_X_KEY}'] };
   const lock = await readLock(project({ 'l.json': { version: 1, principals: { viewer } } }).path('l.json'));

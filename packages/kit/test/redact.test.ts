@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { redactError, redactReport, redactText } from '../src/credentials/redact.js';
@@ -177,6 +178,16 @@ test('a credential in the environment is redacted though the config never names 
   vi.stubEnv('GITHUB_TOKEN', 'inherited-1');
   vi.stubEnv('PWD', 'C:/work/shop');
   expect(redactText('inherited-1 C:/work/shop', new Secrets())).toBe('${GITHUB_TOKEN} C:/work/shop');
+});
+
+test('one token is found among thousands that were minted', () => {
+  const secrets = new Secrets();
+  const tokens = Array.from(
+    { length: 3000 },
+    (_, index) => `eyJhbGciOiJIUzI1NiJ9.${createHash('sha512').update(`${index}`).digest('base64url')}`,
+  );
+  for (const token of tokens) secrets.headers({ authorization: `Bearer ${token}` }, 'viewer');
+  expect(redactText(`got ${tokens[1234]}!`, secrets)).toBe('got ${VIEWER_AUTHORIZATION}!');
 });
 
 test('an error loses its credentials and its cause', async () => {

@@ -65,7 +65,7 @@ export function resolvePlan(
     const settings = {
       seed: config.seed ?? randomInt(2 ** 31),
       calls: config.calls ?? 'read-only',
-      arguments: config.arguments ?? {},
+      arguments: { ...preset.arguments, ...config.arguments },
       untried: config.untried ?? {},
       rate: config.rate,
       sample: config.sample ?? 20,

@@ -97,7 +97,7 @@ export interface Config extends EndpointConfig {
 }
 
 /** What a kind of server needs. The user's config overrides it, key by key. */
-export interface Preset extends Pick<Config, 'disclosure' | 'abilities' | 'counts'> {
+export interface Preset extends Pick<Config, 'disclosure' | 'abilities' | 'counts' | 'arguments'> {
   confirmation?: { token: string };
   /** Hidden from every named principal. */
   hidden?: Selection;

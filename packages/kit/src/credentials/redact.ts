@@ -1,4 +1,4 @@
-import { isObject, SetupError } from '@mcp-exposure/probe/internal';
+import { isObject, remember, SetupError } from '@mcp-exposure/probe/internal';
 import type { Report } from '../report.js';
 import type { Secret, Secrets } from './secrets.js';
 
@@ -28,21 +28,28 @@ const spellings = (text: string): string =>
 const asWord = (text: string): string =>
   String.raw`(?<=^|[^a-z\d]|%[\da-f]{2}|\\u[\da-f]{4}|\\[nrt])${spellings(text)}(?![a-z\d])`;
 
+/** The longest run of letters and digits, which no escaping changes. */
+const anchorOf = (text: string): string =>
+  text.split(/[^a-z\d]/i).reduce((longest, run) => (run.length > longest.length ? run : longest));
+
 /** One pass over the text, longest secret first, so that a stand-in is never itself rewritten. */
 function replacer(secrets: readonly Secret[], sample: string): Redact {
+  const standIns = new Map<string, string>();
+  const folded = sample.toLowerCase();
+  // A `headers` function may mint a token for each request. Few are ever echoed, and only those need a pattern.
+  const look = (text: string, patternOf: (text: string) => string, standIn: string): void => {
+    if (folded.includes(anchorOf(text).toLowerCase())) remember(standIns, patternOf(text), () => standIn);
+  };
   const longestFirst = secrets.toSorted((a, b) => b.value.length - a.value.length);
-  const whole = longestFirst.flatMap(({ value, standIn, distinctive }) =>
-    distinctive
-      ? [value, Buffer.from(value).toString('base64')].map((form) => ({ pattern: spellings(form), standIn }))
-      : [{ pattern: asWord(value), standIn }],
-  );
-  const cut = longestFirst
-    .filter(({ value, distinctive }) => distinctive && value.length > recognisable && !value.includes(' '))
-    .map(({ value, standIn }) => ({ pattern: `${spellings(value.slice(0, recognisable))}[\\w.~+/=%-]*`, standIn }));
-  // A `headers` function may mint a token for each request. Few are ever echoed, and only those join the expression.
-  const rules = [...new Map([...whole, ...cut].map((rule) => [rule.pattern, rule])).values()].filter(({ pattern }) =>
-    new RegExp(pattern, 'i').test(sample),
-  );
+  for (const { value, standIn, distinctive } of longestFirst) {
+    look(value, distinctive ? spellings : asWord, standIn);
+    if (distinctive) look(Buffer.from(value).toString('base64'), spellings, standIn);
+  }
+  for (const { value, standIn, distinctive } of longestFirst)
+    if (distinctive && value.length > recognisable && !value.includes(' '))
+      look(value.slice(0, recognisable), (start) => `${spellings(start)}[\\w.~+/=%-]*`, standIn);
+
+  const rules = [...standIns].map(([pattern, standIn]) => ({ pattern, standIn }));
   if (rules.length === 0) return (text) => text;
   const any = new RegExp(rules.map(({ pattern }) => `(${pattern})`).join('|'), 'gi');
   return (text) =>

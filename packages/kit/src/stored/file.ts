@@ -5,6 +5,7 @@ import type { z } from 'zod';
 import type { Loaded } from '../config/load.js';
 import { messageOf, parseWith, within } from '../config/problems.js';
 import { readText, replaceFile, shownPath } from '../files.js';
+import { printableJson } from '../reporters/printable.js';
 
 type Kind = 'lock' | 'baseline';
 
@@ -39,7 +40,7 @@ export async function readStored<T>(file: string, schema: z.ZodType<T>): Promise
 }
 
 export const writeStored = (file: string, data: object): Promise<void> =>
-  replaceFile(file, `${JSON.stringify({ version: 1, ...data }, null, 2)}\n`);
+  replaceFile(file, `${printableJson({ version: 1, ...data })}\n`);
 
 /** By code unit, so that the order is the same in every locale. */
 export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
