@@ -32,7 +32,11 @@ function* tooMuch(survey: Survey, caller: Caller, kind: Kind, listing: Listing, 
   const causeFor = (name: string): string | undefined => {
     if (declaredHidden(principal, { kind, name })) return mayList ? undefined : 'that the config declares hidden';
     if (locked && !locked.has(name)) return 'that the lock file does not allow';
-    return survey.hiddenFrom(caller, kind).has(name) ? 'that the caller is not otherwise listed' : undefined;
+    // Resources come and go, so only the survey's own lists count for them.
+    const comparable = kind !== 'resource' || listing === caller.lists.resource;
+    return comparable && survey.hiddenFrom(caller, kind).has(name)
+      ? 'that the caller is not otherwise listed'
+      : undefined;
   };
   for (const { names, reply } of listing.pages) {
     for (const name of names) {
@@ -55,12 +59,12 @@ function* tooLittle(
   if (kinds.some((kind) => lists[kind].problem)) return;
   for (const pattern of caller.principal.visible[surface] ?? []) {
     const matches = matcher([pattern]);
-    // A wildcard asks for something, not for all that anyone is listed: tenants have their own.
     const found = kinds.some((kind) => lists[kind].items.has(pattern) || [...lists[kind].items.keys()].some(matches));
     const hidden = (kind: Kind): string[] =>
       [...survey.hiddenFrom(caller, kind)].filter(
         (name) => matches(name) && !declaredHidden(caller.principal, { kind, name }),
       );
+    // For resources a wildcard asks for some, not for all that anyone is listed: tenants have their own.
     const items = found ? kinds.filter((kind) => kind !== 'resource').flatMap(hidden) : [pattern];
     const exchanges = as('hidden', lists[kinds[0] ?? 'tool'].pages.at(-1)?.reply);
     const message = `A list${when} lacks items that the config declares visible.`;
@@ -104,13 +108,8 @@ export const expectations = defineCheck({
     // Again in the opposite order, for a cache that serves everyone what the first caller got.
     for (const caller of survey.callers.toReversed().filter(({ endpoint }) => endpoint !== 'stdio')) {
       const lists = { ...caller.lists };
-      for (const kind of KINDS.filter((it) => survey.callers.some((other) => expects(other, SURFACE_OF[it])))) {
-        const live = kind === 'resource' && !expects(caller, 'resources');
-        const again =
-          caller.lists[kind].items.size > 0 || kind !== 'ability'
-            ? await walk(caller, kind, survey.plan.abilities)
-            : undefined;
-        if (again && !live) lists[kind] = again;
+      for (const kind of KINDS.filter((it) => expects(caller, SURFACE_OF[it]) && lists[it].pages.length > 0)) {
+        lists[kind] = await walk(caller, kind, survey.plan.abilities);
       }
       yield* compare(survey, caller, lists, ', when the principals ask in the opposite order,');
     }
