@@ -1,4 +1,4 @@
-export { type Check, defineCheck, SetupError } from '@mcp-exposure/probe';
+export { type Check, defineCheck, part, requests, SetupError, succeeded, tryAll } from '@mcp-exposure/probe';
 export { type CheckOptions, check } from './check.js';
 export {
   type Config,
