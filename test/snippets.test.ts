@@ -33,3 +33,7 @@ test('a marker that leads nowhere is an error', () => {
   expect(() => withSnippets(page('a.ts#gone', ''), () => example)).toThrow('a.ts has no region "gone"');
   expect(() => withSnippets('<!-- example: a.ts -->\nText.\n', () => example)).toThrow('No fenced block');
 });
+
+test.each(pages().filter((page) => page.startsWith('docs/')))('%s has the title that the site shows', (page) => {
+  expect(read(page)).toMatch(/^---\ntitle: .+\n---\n/);
+});

@@ -1,6 +1,6 @@
 import { createRegistry, defineServer } from '@mcp-exposure/adapter';
 
-const { createHttpHandler } = await import(`@mcp-exposure/adapter/${process.env.BINDING}`);
+const { createHttpHandler } = await import(/* @vite-ignore */ `@mcp-exposure/adapter/${process.env.BINDING}`);
 
 const registry = createRegistry();
 const tool = { description: 'Reports a figure.', direct: true, annotations: { readOnlyHint: true } };
