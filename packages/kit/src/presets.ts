@@ -1,12 +1,14 @@
 import type { Config, Preset } from './config/types.js';
 
-/** What each kind of server needs beyond a URL and credentials. None names a tool that writes. */
+/** What each kind of server needs beyond a URL and credentials. None permits a call that writes. */
 export const presets: Record<NonNullable<Config['preset']>, Preset> = {
   wordpress: {
     // WordPress turns the error into a result and drops its code on the way.
     abilities: { missingCode: 'warn' },
     // Every caller is shown the same abilities. This one is on every site, and never exposed.
     hidden: { abilities: ['mcp-adapter/discover-abilities'] },
+    // It only reads, but no list shows it, so nothing marks it read-only.
+    arguments: { 'mcp-adapter/discover-abilities': {} },
   },
   saddle: {
     counts: {

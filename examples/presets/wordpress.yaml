@@ -1,0 +1,7 @@
+url: ${SITE}/wp-json/mcp/mcp-adapter-default-server
+preset: wordpress
+principals:
+  admin:
+    headers: { Authorization: "Basic ${ADMIN_LOGIN}" }
+  subscriber:
+    headers: { Authorization: "Basic ${SUBSCRIBER_LOGIN}" }
