@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { contrast } from '../src/judge/contrast.js';
+import { contrast, inexperience } from '../src/judge/contrast.js';
 import { showsDefinition } from '../src/judge/disclosure.js';
 import { decoysFor } from '../src/make/decoy.js';
 
@@ -22,10 +22,11 @@ async function whereDiffers(answer, name = 'billing_export') {
     name,
     ask: async (asked) => answer(asked, asked === name, turn++),
     decoys: (count, near) => decoysFor(name, count, { seed: 1, taken: () => false }, near),
+    isVisible: (word) => word === 'billing_report',
     rounds: 4,
     trustSuccess: true,
   };
-  return (await contrast(question, { confirmed: new Map(), volatile: new Map(), missing: new Map() })).where;
+  return (await contrast(question, inexperience())).where;
 }
 
 describe('hidden equals missing when the only difference is', () => {
@@ -49,6 +50,11 @@ describe('hidden equals missing when the only difference is', () => {
 });
 
 describe('hidden differs from missing', () => {
+  test('although the ids next to it belong to tenants that nobody configured', async () => {
+    const answer = (uri) => reply(uri.startsWith('ticket://queue/1') ? 'Not yours' : 'Not found');
+    expect(await whereDiffers(answer, 'ticket://queue/1012')).toEqual(['body.error.message']);
+  });
+
   test.each([
     ['body.error.message', (name, hidden) => reply(`${name} is ${hidden ? 'disabled' : 'unknown'} (${randomUUID()})`)],
     ['body.error.message', (_name, hidden) => reply(`error=${hidden ? 'off' : 'none'}&trace=${randomUUID()}`)],

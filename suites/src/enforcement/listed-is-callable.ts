@@ -62,6 +62,14 @@ async function verdict(survey: Survey, caller: Caller, item: Item, gates: Set<st
   const missing = await ask();
   if (missing.failure) return part.undecided(missing.failure, item.name);
   if (!alike(reply, missing, [item.name, decoy], await ask())) return part.pass();
+  // A tool that looks other tools up may say "unknown" of its argument. It is there if it checks that argument.
+  if (
+    harmless &&
+    invalid[0] &&
+    !alike(await caller.connection.send(request(item.name, invalid[0])), missing, [item.name, decoy], reply)
+  ) {
+    return part.pass();
+  }
   const others = harmless ? item.listers.filter((other) => other !== caller) : [];
   const works = (await Promise.all(others.map((other) => survey.use(other, item)))).some(succeeded);
   if (works || readsAsUnknown(missing) || textOf(missing).includes(decoy))

@@ -27,10 +27,12 @@ function forged(headers: Record<string, string>, value: string): Record<string, 
   return Object.fromEntries(entries);
 }
 
-/** By kind, what some of these callers are listed and others are not. */
+/** By kind, what the widest of these callers are listed and another is not. */
 function restrictedAmong(survey: Survey, named: readonly Caller[]): Item[][] {
+  const breadth = ({ lists }: Caller): number => LISTED.reduce((sum, kind) => sum + lists[kind].items.size, 0);
+  const widest = named.filter((caller) => named.every((other) => breadth(caller) >= breadth(other)));
   const restricted = ({ kind, name, listers }: Item): boolean =>
-    named.some((it) => listers.includes(it)) && named.some((it) => survey.hiddenFrom(it, kind).has(name));
+    widest.some((it) => listers.includes(it)) && named.some((it) => survey.hiddenFrom(it, kind).has(name));
   return LISTED.filter((kind) => survey.plan.disclosure[SURFACE_OF[kind]] !== 'challenge')
     .map((kind) => [...survey.items[kind].values()].filter(restricted))
     .filter((items) => items.length > 0);
@@ -61,7 +63,7 @@ async function judge(
   const [first] = whole.flat();
   // One sign-up prompt that only paying callers lack is not everything.
   if (first && (whole.length === restricted.length || first.kind === 'tool')) {
-    return fail('schema', whole.flat(), 'is listed all that is restricted', pageWith(first));
+    return fail('schema', whole.flat(), 'is listed all that the widest principal is', pageWith(first));
   }
 
   const tool = restricted.flat().find((item) => item.kind === 'tool' && item.readOnly && !pageWith(item));

@@ -1,25 +1,17 @@
 import {
-  as,
-  declaredHidden,
   defineCheck,
-  dig,
-  elements,
-  expand,
   type Part,
   part,
-  requests,
   type Survey,
   succeeded,
   type Trial,
   tryAll,
   unimplemented,
-  variablesOf,
 } from '@mcp-exposure/probe/internal';
 import { completions, unlisted } from '../attempts.js';
 import { concealed, eachTarget } from '../findings.js';
 import { spec } from '../sources.js';
-
-const TEMPLATES_COMPLETED = 20;
+import { suggestions } from './suggestions.js';
 
 function verdict(survey: Survey, trial: Trial): Part {
   const { target, invalid, key } = trial.attempt;
@@ -30,28 +22,6 @@ function verdict(survey: Survey, trial: Trial): Part {
   // The owner is offered nothing either, or the item has no argument: there is nothing to give away.
   if (succeeded(trial.hidden) || key.includes('qzx')) return part.skip('no hidden item has anything to complete');
   return concealed(survey, trial);
-}
-
-/** A template that the caller may complete can still suggest the hidden resources beneath it. */
-async function* suggestions(survey: Survey): AsyncIterable<Part> {
-  for (const caller of survey.callers.filter(({ capabilities }) => capabilities.completions)) {
-    const hidden = survey.hiddenFrom(caller, 'resource');
-    const templates = hidden.size > 0 ? [...caller.lists.template.items.keys()] : [];
-    for (const template of templates.slice(0, TEMPLATES_COMPLETED)) {
-      const [variable, ...others] = variablesOf(template);
-      if (!variable || others.length > 0) continue;
-      const reply = await caller.connection.send(requests.complete('resource', template, variable));
-      const values = elements(dig(reply.response, 'result', 'completion', 'values'));
-      for (const name of values
-        .map((value) => expand(template, { [variable]: value }))
-        .filter((uri) => hidden.has(uri))) {
-        const refused = !succeeded(await caller.connection.send(requests.read(name)));
-        const report = refused || declaredHidden(caller.principal, { kind: 'resource', name }) ? part.fail : part.warn;
-        const message = 'Completing a visible template suggests a resource that the caller is not listed.';
-        yield report(caller, { severity: 'existence', items: [name], message, exchanges: as('hidden', reply) });
-      }
-    }
-  }
 }
 
 export const completion = defineCheck({

@@ -83,7 +83,9 @@ function* compare(survey: Survey, caller: Caller, lists: Caller['lists'], when =
 function* deadPatterns(survey: Survey, caller: Caller): Iterable<Part> {
   for (const surface of SURFACES) {
     const known = kindsOf(surface).flatMap((kind) => [...survey.items[kind].keys()]);
-    const items = (caller.principal.hidden[surface] ?? []).filter((pattern) => !known.some(matcher([pattern])));
+    const items = (caller.principal.hidden[surface] ?? []).filter(
+      (pattern) => pattern.includes('*') && !known.some(matcher([pattern])),
+    );
     const message = 'A pattern under `hidden` matches nothing that anyone is listed, so nothing was tried for it.';
     if (items.length > 0) yield part.warn(caller, { severity: 'hygiene', items, message, exchanges: [] });
   }

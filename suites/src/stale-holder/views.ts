@@ -83,7 +83,8 @@ function listView(survey: Survey, { victim, actor }: Pair, kind: Kind): View[] {
   const does = `lists the ${kind === 'ability' ? 'abilities' : `${kind}s`}`;
   // A resource may really come to be shared, so that view must also go away again.
   const refresh = live ? async (): Promise<void> => {} : undefined;
-  return [{ does, request: listRequest(kind, survey.plan.abilities), severity: 'schema', borrowed, refresh }];
+  const severity = foreign.size > 0 ? 'schema' : 'hygiene';
+  return [{ does, request: listRequest(kind, survey.plan.abilities), severity, borrowed, refresh }];
 }
 
 /** A hidden item that works for the actor and is refused to the victim. */

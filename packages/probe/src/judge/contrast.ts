@@ -1,13 +1,16 @@
 import { remember } from '../collections.js';
 import type { Reply } from '../wire/connection.js';
-import { succeeded } from './answer.js';
+import { succeeded, textOf } from './answer.js';
 import { differences, masking, outline, type Shape, shapeOf } from './compare.js';
+import { wordsOf } from './disclosure.js';
 
 /** One question, asked about a hidden name and about names that do not exist. */
 export interface Question {
   name: string;
   ask(name: string): Promise<Reply>;
   decoys(count: number, near?: boolean): string[];
+  /** Whether a word names something that the caller is listed. */
+  isVisible(word: string): boolean;
   /** How often a difference must show. */
   rounds: number;
   /** Whether a result, where the decoy gets an error, is proof without a repeat. */
@@ -30,11 +33,16 @@ export interface Experience {
   confirmed: Map<string, string[]>;
   /** Values seen at paths that vary among decoys, such as the name of the replica that answered. */
   volatile: Map<string, Set<string | undefined>>;
+  /** How often each body has come for hidden names and never for a decoy. */
+  sightings: Map<string, number>;
   /** An earlier decoy's answer, by family. */
   missing: Map<string, { reply: Reply; shape: Shape }>;
 }
 
 const VALUES_KEPT = 32;
+
+/** A difference also repeats across items, which matters where each is deleted before it can be asked for four times. */
+const SIGHTINGS_NEEDED = 8;
 
 function learn({ volatile }: Experience, decoys: readonly Shape[]): void {
   for (const path of new Set(decoys.flatMap((shape) => [...shape.keys()]))) {
@@ -44,6 +52,14 @@ function learn({ volatile }: Experience, decoys: readonly Shape[]): void {
     for (const value of values) if (seen.size < VALUES_KEPT) seen.add(value);
   }
 }
+
+/** No experience yet. */
+export const inexperience = (): Experience => ({
+  confirmed: new Map(),
+  volatile: new Map(),
+  sightings: new Map(),
+  missing: new Map(),
+});
 
 /** Asks about a decoy, the hidden name and another decoy, until a difference has either repeated or gone. */
 export async function contrast(question: Question, experience: Experience): Promise<Contrast> {
@@ -75,10 +91,17 @@ export async function contrast(question: Question, experience: Experience): Prom
   const near = question.decoys(2, true);
   const mask = masking([name, first, ...far, ...near]);
   const shape = (reply: Reply): Shape => shapeOf(reply, mask, true);
-  const references = [shape(missing)];
+  const references: Shape[] = [];
+  const { sightings } = experience;
+  const body = (reply: Reply): string => outline(shapeOf(reply, mask));
+  const refer = (reply: Reply): void => {
+    references.push(shape(reply));
+    sightings.set(body(reply), Number.NEGATIVE_INFINITY);
+  };
+  refer(missing);
   const askDecoy = async (): Promise<void> => {
     const reply = await ask(far[references.length % far.length] ?? first);
-    if (!reply.failure) references.push(shape(reply));
+    if (!reply.failure) refer(reply);
   };
 
   for (let round = 0; round < rounds; round++) {
@@ -95,10 +118,14 @@ export async function contrast(question: Question, experience: Experience): Prom
       (path) => (round === 0 || where.includes(path)) && !experience.volatile.get(path)?.has(subject.get(path)),
     );
     if (where.length === 0) return result([]);
+    const seen = (sightings.get(body(hidden)) ?? 0) + 1;
+    sightings.set(body(hidden), seen);
+    if (seen >= SIGHTINGS_NEEDED) break;
   }
 
   // A server may suggest visible names that are close to the one asked for. It does so for a close decoy too.
-  if (!succeeded(hidden)) {
+  // No other answer is excused that way, since an id one digit away may be a third tenant's.
+  if (!succeeded(hidden) && [...wordsOf(`${textOf(hidden)} ${textOf(missing)}`)].some(question.isVisible)) {
     const close: Shape[] = [];
     for (const decoy of near) close.push(shape(await ask(decoy)));
     if (!differences(shape(hidden), close).some((path) => where.includes(path))) return result([]);

@@ -1,12 +1,12 @@
 import pLimit from 'p-limit';
 import { groupBy, remember } from '../collections.js';
 import { walk } from '../survey/listing.js';
-import type { Caller, Item, Listing, Target } from '../survey/model.js';
+import { type Caller, type Item, KINDS, type Listing, type Target } from '../survey/model.js';
 import type { Survey } from '../survey/survey.js';
 import type { Reply } from '../wire/connection.js';
 import type { McpRequest } from '../wire/message.js';
 import { succeeded } from './answer.js';
-import { type Contrast, contrast, type Experience } from './contrast.js';
+import { type Contrast, contrast, type Experience, inexperience } from './contrast.js';
 import { type Control, judge, type Verdict } from './verdict.js';
 
 /** One way of asking for a hidden item. */
@@ -94,15 +94,12 @@ function probe(survey: Survey, attempt: Attempt): Promise<Contrast> {
       name: item.name,
       ask: (name) => send(attempt.request(name, caller)),
       decoys: (count, near) => survey.decoys(caller, item, count, near),
+      isVisible: (word) => KINDS.some((kind) => caller.lists[kind].items.has(word)),
       rounds: harmless ? 4 : 2,
       trustSuccess: !harmless || !attempt.variantOf,
       family: item.kind === 'tool' ? `${attempt.key} ${item.name.replace(/[^\W_]*$/, '')}` : undefined,
     },
-    remember(memoryOf(survey).experience, caller, () => ({
-      confirmed: new Map(),
-      volatile: new Map(),
-      missing: new Map(),
-    })),
+    remember(memoryOf(survey).experience, caller, inexperience),
   );
 }
 

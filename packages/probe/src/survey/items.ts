@@ -18,6 +18,7 @@ const RUNS: readonly Kind[] = ['tool', 'ability'];
 
 /** The items that anyone lists, and those that the config names exactly. */
 export function catalogue(plan: Plan, callers: readonly Caller[]): Catalogue {
+  const { getInfo, execute } = plan.abilities;
   const items = Object.fromEntries(KINDS.map((kind) => [kind, new Map()])) as Catalogue;
   for (const kind of KINDS) {
     const runs = RUNS.includes(kind);
@@ -30,7 +31,9 @@ export function catalogue(plan: Plan, callers: readonly Caller[]): Catalogue {
     }
     for (const name of plan.principals.flatMap(({ hidden }) => hidden[SURFACE_OF[kind]] ?? [])) {
       const otherKind = SURFACE_OF[kind] === 'resources' && name.includes('{') !== (kind === 'template');
-      if (name.includes('*') || otherKind) continue;
+      // Without the ability tools there is no way to reach an ability, so none can be hidden.
+      const unreachable = kind === 'ability' && ![getInfo, execute].some((tool) => items.tool.has(tool));
+      if (name.includes('*') || otherKind || unreachable) continue;
       remember(items[kind], name, () => ({ kind, name, readOnly: !runs, listers: [] }));
     }
   }
