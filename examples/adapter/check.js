@@ -11,7 +11,8 @@ const authenticate = ({ headers }) => accounts.get(headers.get('authorization'))
 
 // #region rig
 const rig = createTestRig();
-const handler = createHttpHandler(rig.defineServer({ id: 'shop', registry, policy }), { authenticate });
+const server = rig.defineServer({ id: 'shop', registry, policy, log: () => {} });
+const handler = createHttpHandler(server, { authenticate });
 
 export const report = await check({
   url: 'http://localhost/mcp',

@@ -1,3 +1,5 @@
+import { inspect } from 'node:util';
+
 /** One line of the operator's log. Callers never see it. */
 export interface LogEntry {
   level: 'info' | 'error';
@@ -13,5 +15,16 @@ export type Log = (entry: LogEntry) => void;
 
 /** JSON lines keep a caller's text from forging entries, and stderr keeps them out of a stdio stream. */
 export const logToStderr: Log = ({ error, ...entry }) => {
-  console.error(JSON.stringify({ ...entry, error: error instanceof Error ? error.stack : error?.toString() }));
+  console.error(JSON.stringify({ ...entry, error: error instanceof Error ? error.stack : error && inspect(error) }));
 };
+
+/** The log is written while errors are being handled, where one more would leave a request unanswered. */
+export function neverThrowing(log: Log): Log {
+  return (entry) => {
+    try {
+      log(entry);
+    } catch {
+      logToStderr(entry);
+    }
+  };
+}

@@ -1,5 +1,5 @@
 import { within } from './deadline.js';
-import { type Log, logToStderr } from './log.js';
+import { type Log, logToStderr, neverThrowing } from './log.js';
 import { type CompiledPolicy, compilePolicy } from './policy/policy.js';
 import { assertKeys } from './policy/visibility.js';
 import type { Catalog } from './registry/catalog.js';
@@ -49,7 +49,8 @@ const KEYS = [
 ];
 
 export function createRuntime(options: ServerOptions): Runtime {
-  const { id, name = id, description, route = '/mcp', log = logToStderr } = options;
+  const { id, name = id, description, route = '/mcp' } = options;
+  const log = neverThrowing(options.log ?? logToStderr);
   const owner = `Server "${id}"`;
   assertOptions(options, owner);
   const limits = { ...LIMITS, ...options.limits };

@@ -1,7 +1,7 @@
 import { content, createRegistry, defineServer, Refusal } from '@mcp-exposure/adapter';
 import { createHttpHandler } from '@mcp-exposure/adapter/sdk2';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { ability, codeOf, GET_INFO, latch, serve } from './harness.js';
 
@@ -206,6 +206,17 @@ describe('schemas and results', () => {
     expect(codeOf(answer)).toBe('internal_error');
     expect(JSON.stringify(answer)).not.toMatch(/secret|BigInt|\.ts/);
     expect(log).toMatchObject([{ event: 'request_failed', error: expect.any(Error) }]);
+  });
+
+  test('a log that throws falls back to one line on stderr, and the caller is still answered', async () => {
+    const stderr = vi.spyOn(console, 'error').mockImplementation(() => undefined);
+    onTestFinished(() => stderr.mockRestore());
+    const fail = () => {
+      throw new Error('first\nsecond');
+    };
+    const { alice } = serve((registry) => registry.ability(ability('a/b', { handler: fail })), { log: fail });
+    expect(codeOf(await alice.call('a-b'))).toBe('internal_error');
+    expect(stderr.mock.calls).toEqual([[expect.stringMatching(/^\{.*first\\nsecond.*\}$/)]]);
   });
 
   test('a Refusal reaches the caller with its code, from a tool and from a prompt', async () => {
