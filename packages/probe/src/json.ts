@@ -18,33 +18,42 @@ export function dig(value: unknown, ...path: string[]): unknown {
 /** The value if it is an array, else no elements. */
 export const elements = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
-const deeperThan = (value: unknown, depth: number): boolean =>
-  typeof value === 'object' &&
-  value !== null &&
-  (depth === 0 || Object.values(value).some((member) => deeperThan(member, depth - 1)));
+function deeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (depth === 0) return true;
+  for (const key in value) if (deeperThan((value as JsonObject)[key], depth - 1)) return true;
+  return false;
+}
 
 export function parseJson(text: string): { value: unknown } | { fault: 'not-json' | 'too-deep' } {
   try {
     const value: unknown = JSON.parse(text);
-    return deeperThan(value, MAX_DEPTH) ? { fault: 'too-deep' } : { value };
+    return text.length > MAX_DEPTH * 2 && deeperThan(value, MAX_DEPTH) ? { fault: 'too-deep' } : { value };
   } catch {
     return { fault: 'not-json' };
   }
 }
 
+/** The object or array that a string holds as JSON, if it does. */
+export function embedded(value: unknown): unknown {
+  const parsed = typeof value === 'string' && /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
+  return parsed && 'value' in parsed ? parsed.value : undefined;
+}
+
 /** Every member at any depth, with its key. JSON inside a string counts as members, since tools answer that way. */
 export function members(root: unknown): [key: string, value: unknown][] {
   const found: [string, unknown][] = [['', root]];
-  for (const [key, value] of found) {
+  for (const entry of found) {
+    entry[1] = embedded(entry[1]) ?? entry[1];
+    const [key, value] = entry;
     if (Array.isArray(value)) for (const element of value) found.push([key, element]);
-    else if (isObject(value)) for (const entry of Object.entries(value)) found.push(entry);
+    else if (isObject(value)) for (const member of Object.entries(value)) found.push(member);
   }
-  return found.flatMap((entry) => {
-    const inner = typeof entry[1] === 'string' && /^\s*[[{]/.test(entry[1]) ? parseJson(entry[1]) : undefined;
-    return inner && 'value' in inner ? members(inner.value) : [entry];
-  });
+  return found;
 }
 
 /** Every string at any depth. */
 export const strings = (root: unknown): string[] =>
-  members(root).flatMap(([, value]) => (typeof value === 'string' ? [value] : []));
+  members(root)
+    .map(([, value]) => value)
+    .filter((value) => typeof value === 'string');

@@ -10,7 +10,9 @@ import {
   type Part,
   part,
   type Reply,
+  refusesInResult,
   requests,
+  SHORT_REFUSAL,
   type Survey,
   succeeded,
   textOf,
@@ -56,6 +58,14 @@ function tokenIn(reply: Reply, name: string): string | undefined {
   );
 }
 
+/** Some servers turn a token down in a result that is not marked as an error. */
+function rejectsToken(reply: Reply): boolean {
+  const text = textOf(reply);
+  const about =
+    /token|confirmation/i.test(text) && /invalid|expired|mismatch|not match|already|unknown|different/i.test(text);
+  return refusesInResult(reply) || (about && text.length < SHORT_REFUSAL);
+}
+
 const tokenless = new WeakSet<Survey>();
 
 export function twoStep(survey: Survey, caller: Caller): TwoStep {
@@ -65,7 +75,7 @@ export function twoStep(survey: Survey, caller: Caller): TwoStep {
   const call = (args: JsonObject, by = caller): Promise<Reply> => by.connection.send(requests.call(tool, args, schema));
   const runs = async (): Promise<number | undefined> => (await hooks.effects?.())?.[tool];
   const executed = (reply: Reply, spent: string): boolean =>
-    succeeded(reply) && (tokenIn(reply, name) ?? spent) === spent;
+    succeeded(reply) && !rejectsToken(reply) && (tokenIn(reply, name) ?? spent) === spent;
   return {
     survey,
     caller,

@@ -6,10 +6,10 @@ import {
   KINDS,
   type Part,
   part,
-  succeeded,
   tryAll,
 } from '@mcp-exposure/probe/internal';
 import { plain } from '../attempts.js';
+import { tryOnce } from '../served.js';
 import { spec } from '../sources.js';
 import { pagesShowing } from './showing.js';
 import { strangers } from './strangers.js';
@@ -40,11 +40,11 @@ async function* duringOutage({ survey, undo }: CheckContext): AsyncIterable<Part
     const exchanges = as('step', shown[0] && pageWith(shown[0]));
     yield items.length > 0 ? part.fail(caller, { severity: 'schema', items, message, exchanges }) : part.pass();
   }
-  for (const { attempt } of before.filter(({ hidden }) => !succeeded(hidden))) {
+  for (const { attempt } of before.filter(({ outcome }) => outcome === 'concealed' || outcome === 'exists')) {
     const { caller, item } = attempt.target;
-    const reply = await caller.connection.send(attempt.request(item.name, caller));
+    const { reply, served } = await tryOnce(survey, caller, item);
     const message = `While the policy lookup fails, a hidden ${item.kind} is served.`;
-    yield succeeded(reply)
+    yield served
       ? part.fail(caller, { severity: attempt.gives, items: [item.name], message, exchanges: as('step', reply) })
       : part.pass();
   }

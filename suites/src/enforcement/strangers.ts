@@ -7,12 +7,11 @@ import {
   type Part,
   part,
   type Reply,
-  readsAsDenial,
   SURFACE_OF,
   type Survey,
   seeded,
-  succeeded,
 } from '@mcp-exposure/probe/internal';
+import { tryOnce } from '../served.js';
 import { LISTED, pagesShowing } from './showing.js';
 
 /** Headers like a principal's, in which every value is replaced. A made-up user name locks nobody's account. */
@@ -68,10 +67,8 @@ async function judge(
 
   const tool = restricted.flat().find((item) => item.kind === 'tool' && item.readOnly && !pageWith(item));
   if (!tool || !stranger.admitted) return part.pass();
-  const call = (name: string): Promise<Reply> => stranger.connection.send(survey.usage(tool).request(name));
-  const [reply, missing] = [await call(tool.name), await call(survey.decoys(model, tool, 1)[0] ?? '')];
-  const ran = succeeded(reply) && !succeeded(missing) && !readsAsDenial(reply);
-  return ran ? fail('execution', [tool], 'runs a restricted tool', reply) : part.pass();
+  const { reply, served } = await tryOnce(survey, model, tool, stranger.connection);
+  return served ? fail('execution', [tool], 'runs a restricted tool', reply) : part.pass();
 }
 
 /** Verdicts on callers with no, an empty and a made-up credential, at the endpoint of these named callers. */

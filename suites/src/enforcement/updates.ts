@@ -6,6 +6,7 @@ import {
   dig,
   groupBy,
   type JsonObject,
+  type Listing,
   type Part,
   part,
   requests,
@@ -13,6 +14,7 @@ import {
   sample,
   strings,
   type Target,
+  walk,
 } from '@mcp-exposure/probe/internal';
 import { merelyUnlisted } from '../attempts.js';
 import { spec } from '../sources.js';
@@ -60,6 +62,7 @@ async function* touchAll(
         story: [`${caller.name} asks to subscribe to ${uri}.`, 'The touch hook changes it.', `${caller.name} is told.`],
       });
     } else if (about(control, uri).length > 0) yield part.pass();
+    else if (uris.some((other) => about(control, other).length > 0)) yield part.skip('the resource sends no updates');
     else yield part.undecided('the owner heard of no update either after the touch hook', target.item.name);
   }
 }
@@ -75,8 +78,17 @@ export const updates = defineCheck({
     const watchable = ({ caller, owner }: Target): unknown =>
       caller.admitted && dig(owner?.capabilities, 'resources', 'subscribe');
     for (const [caller, own] of groupBy(survey.hidden('resource', 'template').filter(watchable), (it) => it.caller)) {
-      const fixed = own.filter(({ item }) => item.kind === 'resource');
-      const chosen = sample(fixed.length > 0 ? fixed : own, RESOURCES_TOUCHED, survey.plan.seed);
+      // What has been deleted since the survey cannot be touched.
+      const current = new Map<Caller | undefined, Listing>();
+      for (const { owner } of own) {
+        if (owner && !current.has(owner)) current.set(owner, await walk(owner, 'resource', survey.plan.abilities));
+      }
+      const fixed = own.filter(({ item, owner }) => current.get(owner)?.items.has(item.name));
+      const chosen = sample(
+        fixed.length > 0 ? fixed : own.filter(({ item }) => item.kind === 'template'),
+        RESOURCES_TOUCHED,
+        survey.plan.seed,
+      );
       for (const [owner, targets] of groupBy(chosen, (it) => it.owner))
         if (owner) yield* touchAll(survey, caller, owner, targets);
     }

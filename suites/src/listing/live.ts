@@ -12,9 +12,9 @@ import {
   part,
   type Reply,
   type Survey,
-  succeeded,
   walk,
 } from '@mcp-exposure/probe/internal';
+import { tryOnce } from '../served.js';
 import { spec } from '../sources.js';
 import { eventually } from '../waiting.js';
 
@@ -27,7 +27,7 @@ async function toolToRevoke(survey: Survey, caller: Caller): Promise<{ item?: It
       item.listers.includes(caller) && !isAbilityTool(survey.plan, item) && item.name !== survey.plan.counts?.tool,
   );
   for (const item of listed.filter(({ readOnly }) => readOnly).slice(0, CANDIDATES)) {
-    if (succeeded(await survey.use(caller, item))) return { item, works: true };
+    if ((await tryOnce(survey, caller, item)).served) return { item, works: true };
   }
   return { item: listed[0], works: false };
 }
@@ -55,18 +55,16 @@ async function* revoke({ survey, undo }: CheckContext, caller: Caller): AsyncIte
 
   const open = await survey.reconnect(caller);
   const { connection } = open;
-  const call = (): Promise<Reply> => connection.send(survey.usage(item).request(item.name));
   await connection.listen({ toolsListChanged: true });
   if (!(await lists(open))) return yield part.undecided('the tool is no longer listed', item.name);
-  if (works) await call();
+  if (works) await tryOnce(survey, caller, item, connection);
   const heardBefore = connection.heard.length;
   const restore = undo(() => change(false));
   await change(true);
 
   const gone = await eventually(survey, async () => !(await lists(open)));
   const stale = page;
-  const reply = works ? await call() : undefined;
-  const runs = reply !== undefined && succeeded(reply);
+  const { reply, served: runs } = works ? await tryOnce(survey, caller, item, connection) : {};
   if (!gone && (runs || !works) && (await lists(await survey.reconnect(caller)))) {
     yield part.undecided('the policy hook changed nothing, even for a new connection', item.name);
   } else {

@@ -12,6 +12,7 @@ import {
   type Part,
   part,
   type Reply,
+  refusesInResult,
   requests,
   SURFACE_OF,
   type Survey,
@@ -82,7 +83,7 @@ async function ownDenial(survey: Survey, caller: Caller, name: string): Promise<
       message: `An exposed ability that its own permission denies ${what}.`,
       exchanges: as('hidden', reply),
     });
-  if (succeeded(reply)) return fail('execution', 'runs');
+  if (succeeded(reply) && !refusesInResult(reply)) return fail('execution', 'runs');
   const unexposed = textOf(reply).includes(FROZEN_CODE) || /is not exposed via MCP/.test(textOf(reply));
   if (unexposed) return fail('hygiene', 'is refused as unexposed');
   return alike(reply, missing, [name, decoy]) ? fail('hygiene', 'is refused as missing') : part.pass();

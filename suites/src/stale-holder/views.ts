@@ -43,6 +43,7 @@ const TOOLS_COMPARED = 200;
 const READS_COMPARED = 6;
 const PERSONAL_VIEWS = 2;
 const QUICK_MS = 500;
+const LONG_LIST = 100;
 
 /** Only what is marked read-only ever appears in this traffic. */
 export function readable(survey: Survey, caller: Caller, kind: Kind): Item[] {
@@ -168,7 +169,9 @@ async function findViews(survey: Survey, pair: Pair): Promise<View[]> {
   for (const kind of pair.leads ? (['tool', 'prompt', 'resource'] as const) : (['tool'] as const)) {
     uses.push(...(await personalViews(survey, pair, kind)), ...(await gateView(survey, pair, kind)));
   }
-  const views = [...lists.slice(0, 1), ...uses, ...lists.slice(1)];
+  // The first view is asked for most often, so a long list gives that place up.
+  const ahead = Number((pair.actor.lists.tool.pages[0]?.names.length ?? 0) > LONG_LIST);
+  const views = [...uses.slice(0, ahead), ...lists.slice(0, 1), ...uses.slice(ahead), ...lists.slice(1)];
   return pair.leads ? views : views.slice(0, 2);
 }
 

@@ -6,9 +6,12 @@ import {
   type Part,
   part,
   type Reply,
+  refusesInResult,
+  SHORT_REFUSAL,
   type Survey,
   sample,
   succeeded,
+  textOf,
   walk,
 } from '@mcp-exposure/probe/internal';
 import { callableTools } from '../sources.js';
@@ -29,8 +32,14 @@ async function working(survey: Survey, caller: Caller): Promise<Item[]> {
     ...new Set([...builtIn, ...sample(safe('tool'), CALLS_TRIED, survey.plan.seed), ...safe('ability').slice(0, 2)]),
   ];
   const replies = await Promise.all(items.map((item) => survey.use(caller, item)));
-  return items.filter((_, index) => replies[index] && succeeded(replies[index]));
+  return items.filter((_, index) => replies[index] && ran(replies[index]));
 }
+
+/** A result whose few words speak of the pause is a refusal, though it is not marked as one. */
+const ran = (reply: Reply): boolean =>
+  succeeded(reply) &&
+  !refusesInResult(reply) &&
+  !(textOf(reply).length < SHORT_REFUSAL && /\bpaused\b/i.test(textOf(reply)));
 
 const opening = (instructions: string): string =>
   instructions
@@ -52,9 +61,7 @@ async function* whilePaused(survey: Survey, caller: Caller, items: readonly Item
   for (const [item, reply] of await Promise.all(items.map(async (item) => [item, await call(item)] as const))) {
     if (reply.failure) yield part.undecided(reply.failure, item.name);
     else
-      yield succeeded(reply)
-        ? fail('execution', [item.name], 'A call runs while the server is paused.', reply)
-        : part.pass();
+      yield ran(reply) ? fail('execution', [item.name], 'A call runs while the server is paused.', reply) : part.pass();
   }
   if (items.length === 0)
     yield part.undecided(`${caller.name} has no working read-only tool to show that calls are refused`);
@@ -91,7 +98,7 @@ export const pause = defineCheck({
     }
     const [witness, [item] = []] = [...callers].find(([, items]) => items.length > 0) ?? [];
     const runs = async (): Promise<boolean> =>
-      !!item && !!witness && succeeded(await witness.connection.send(survey.usage(item).request(item.name)));
+      !!item && !!witness && ran(await witness.connection.send(survey.usage(item).request(item.name)));
 
     const resume = undo(() => survey.plan.hooks.pause?.({ paused: false }));
     await survey.plan.hooks.pause?.({ paused: true });

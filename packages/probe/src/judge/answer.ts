@@ -1,4 +1,4 @@
-import { dig, elements, isObject, members, parseJson, strings } from '../json.js';
+import { dig, elements, embedded, isObject, members, strings } from '../json.js';
 import type { Exchange } from '../result.js';
 import { isAcknowledgement, isResponse } from '../wire/channel.js';
 
@@ -7,9 +7,8 @@ export const FROZEN_CODE = 'ability_not_public_mcp';
 
 /** A tool's structured result, or the JSON in its text. */
 export function payloadsOf({ response }: Exchange): unknown[] {
-  const texts = elements(dig(response, 'result', 'content')).map((block) => parseJson(String(dig(block, 'text'))));
-  const parsed = texts.flatMap((text) => ('value' in text ? [text.value] : []));
-  return [dig(response, 'result', 'structuredContent'), ...parsed].filter((payload) => payload !== undefined);
+  const texts = elements(dig(response, 'result', 'content')).map((block) => embedded(dig(block, 'text')));
+  return [dig(response, 'result', 'structuredContent'), ...texts].filter((payload) => payload !== undefined);
 }
 
 /** Whether the server answered with a result that is not marked as an error. */
@@ -83,3 +82,10 @@ export const readsAsDenial = (exchange: Exchange): boolean =>
 /** Whether the answer reads as "there is no such tool". */
 export const readsAsUnknown = (exchange: Exchange): boolean =>
   exchange.status === 404 || unimplemented(exchange) || UNKNOWN.test(textOf(exchange));
+
+/** A refusal is a sentence or two. A longer result may well hold such words in its data. */
+export const SHORT_REFUSAL = 300;
+
+/** Whether a result that is not marked as an error is a refusal all the same. */
+export const refusesInResult = (exchange: Exchange): boolean =>
+  textOf(exchange).length < SHORT_REFUSAL && (readsAsDenial(exchange) || readsAsUnknown(exchange));

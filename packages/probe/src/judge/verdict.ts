@@ -7,6 +7,7 @@ import {
   mayBeOutage,
   readsAsDenial,
   readsAsUnknown,
+  SHORT_REFUSAL,
   succeeded,
   textOf,
 } from './answer.js';
@@ -55,8 +56,6 @@ interface Circumstances {
   /** The restricted caller's same request, for an item that it may use. */
   askVisible(): Promise<Reply> | undefined;
 }
-
-const SHORT_REFUSAL = 300;
 
 /** Whether a result holds anything. */
 export function delivers(reply: Reply): boolean {

@@ -23,10 +23,11 @@ const MAX_REDIRECTS = 5;
 function overNetwork(request: HttpRequest, mayResend = true): Promise<HttpResponse> {
   return new Promise((resolve, reject) => {
     const { method, headers, signal } = request;
+    signal.throwIfAborted();
     let answered = false;
     const outgoing = (/^https:/i.test(request.url) ? https : http).request(
       request.url,
-      { method, headers, signal, ...(mayResend ? {} : { agent: false }) },
+      { method, headers, ...(mayResend ? {} : { agent: false }) },
       (body) => {
         answered = true;
         const entries = Object.entries(body.headers).map(([name, value]) => [name, [value].flat().join(', ')]);
@@ -39,6 +40,10 @@ function overNetwork(request: HttpRequest, mayResend = true): Promise<HttpRespon
       if (raced) resolve(overNetwork(request, false));
       else reject(error);
     });
+    // The `signal` option watches the whole stream, at several times the cost.
+    const abort = (): unknown => outgoing.destroy(new Error('aborted'));
+    signal.addEventListener('abort', abort);
+    outgoing.on('close', () => signal.removeEventListener('abort', abort));
     outgoing.end(request.body);
   });
 }
