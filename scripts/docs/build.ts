@@ -9,6 +9,7 @@ import { runFaults, runServers } from './runs.js';
 
 const generated = join(ROOT, 'generated');
 
+console.log('Running the checks against every fault and server. This takes a few minutes.');
 const faultRuns = await runFaults();
 const pages = checkPages(faultRuns).set('results.md', resultsPage(faultRuns, await runServers()));
 rmSync(generated, { recursive: true, force: true });
