@@ -30,12 +30,12 @@ export async function startProxy(replicas) {
     const index = turn++ % replicas.length;
     served[index] += 1;
     const { method, url: path, headers } = incoming;
-    const upstream = request(replicas[index].url, { method, path, headers, agent: false }, (answer) => {
+    const upstream = request(replicas[index].url, { method, path, headers }, (answer) => {
       outgoing.writeHead(answer.statusCode, answer.headers).flushHeaders();
       pipeline(answer, outgoing, () => {});
     });
     upstream.on('error', () => outgoing.destroy());
-    outgoing.on('close', () => upstream.destroy());
+    outgoing.on('close', () => outgoing.writableFinished || upstream.destroy());
     incoming.pipe(upstream);
   });
   return { ...proxy, served };

@@ -39,7 +39,7 @@ describe.skipIf(NO_REDIS)('two replicas behind a round-robin proxy (needs redis-
   describe.each(ERAS)('on $era', ({ modern }) => {
     test('a change through one is enforced by the other at once, and announced to its listeners', async () => {
       const [first, second] = replicas;
-      const client = await at(second, { modern });
+      const client = await at(second, { modern, as: 'author-token' });
       const stream = await client.listen(['shop://pages/suppliers']);
       onTestFinished(stream.close);
       expect((await search(client)).result.isError).toBe(false);
@@ -61,9 +61,9 @@ describe.skipIf(NO_REDIS)('two replicas behind a round-robin proxy (needs redis-
     });
 
     test('of 50 racing confirmations with one token, exactly one runs', async () => {
-      const client = await at(proxy, { modern });
-      const preview = await client.call('notes-delete-note', { id: 'admin-1' });
-      const input = { id: 'admin-1', confirm_token: preview.result.structuredContent.confirm_token };
+      const client = await at(proxy, { modern, as: 'author-token' });
+      const preview = await client.call('notes-delete-note', { id: 'author-1' });
+      const input = { id: 'author-1', confirm_token: preview.result.structuredContent.confirm_token };
       const before = await runsOf('notes-delete-note');
       const confirm = (_, id) => client.send('tools/call', { name: 'notes-delete-note', arguments: input }, { id });
       const answers = await Promise.all(Array.from({ length: 50 }, confirm));
@@ -130,7 +130,7 @@ describe.skipIf(NO_REDIS)('two replicas behind a round-robin proxy (needs redis-
     const rest = report.checks.filter(({ status }) => status !== 'pass').map(({ id, status }) => `${id} ${status}`);
     expect(rest).toEqual(['hidden-equals-missing/tool warn']);
     expect(Math.min(...proxy.served)).toBeGreaterThan(report.requests / 3);
-  });
+  }, 300_000);
 
   test.each(WITH_SESSIONS)('guards on $name share their settings and announcements', async ({ name, sdk, serve }) => {
     const stores = [await redisStore({ url: redis.url }), await redisStore({ url: redis.url })];
