@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Application } from 'typedoc';
+import { Application, ReflectionKind } from 'typedoc';
 import { ROOT } from '../workspace.js';
 import { checkPages } from './checks.js';
 import { brokenLinks } from './links.js';
@@ -21,6 +21,8 @@ for (const [path, text] of pages) {
 const typedoc = await Application.bootstrapWithPlugins({ options: join(ROOT, 'typedoc.json') });
 const project = await typedoc.convert();
 if (project) {
+  // typedoc leaves a package's main entry without a name.
+  for (const entry of project.getReflectionsByKind(ReflectionKind.Module)) entry.name ||= 'index';
   typedoc.validate(project);
   await typedoc.generateOutputs(project);
   for (const link of brokenLinks(typedoc.options.getValue('out'))) typedoc.logger.error(`Broken link in ${link}`);

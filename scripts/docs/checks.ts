@@ -14,7 +14,7 @@ function failure({ fault, report }: FaultRun): string {
 }
 
 function checkPage({ id, requirement, source, fix, hooks = [] }: Check, runs: FaultRun[]): string {
-  const shown = runs.find(({ fault }) => fault.status === undefined) ?? runs[0];
+  const shown = runs.find(({ report }) => report.status === 'fail') ?? runs[0];
   if (!shown) throw new Error(`${id} has no fault`);
   const needed = hooks.map((hook) => `\`${hook}\``).join(', ');
   return page(id.replace('/', ': '), [
