@@ -34,6 +34,10 @@ describe('decoys', () => {
     fc.assert(property, { seed: 1 });
   });
 
+  test('numbers stay clear of the low ids that other tenants hold', () => {
+    for (const decoy of decoysFor('ticket://queue/12', 8, free)) expect(decoy).toMatch(/\/[89]\d$/);
+  });
+
   test('stays under the same parent when every short id exists', () => {
     const taken = (name) => /^note:\/\/a\/\d$/.test(name);
     expect(decoysFor('note://a/7', 1, { seed: 1, taken })).toEqual([expect.stringMatching(/^note:\/\/a\/\d{4}$/)]);

@@ -40,6 +40,7 @@ export interface Experience {
 }
 
 const VALUES_KEPT = 32;
+const EXTRA_DECOYS = 12;
 
 /** A difference also repeats across items, which matters where each is deleted before it can be asked for four times. */
 const SIGHTINGS_NEEDED = 8;
@@ -47,7 +48,9 @@ const SIGHTINGS_NEEDED = 8;
 function learn({ volatile }: Experience, decoys: readonly Shape[]): void {
   for (const path of new Set(decoys.flatMap((shape) => [...shape.keys()]))) {
     const values = new Set(decoys.map((shape) => shape.get(path)));
-    if (values.size === 1 || !path.startsWith('headers.')) continue;
+    // Words that vary for one item's decoys must not excuse those words for another item.
+    const wordless = path.startsWith('headers.') || [...values].every((value) => /^[\d.]+$/.test(value ?? ''));
+    if (values.size === 1 || !wordless) continue;
     const seen = remember(volatile, path, () => new Set());
     for (const value of values) if (seen.size < VALUES_KEPT) seen.add(value);
   }
@@ -104,6 +107,12 @@ export async function contrast(question: Question, experience: Experience): Prom
     if (!reply.failure) refer(reply);
   };
 
+  const remaining = (): string[] => {
+    learn(experience, references);
+    const subject = shape(hidden);
+    return differences(subject, references).filter((path) => !experience.volatile.get(path)?.has(subject.get(path)));
+  };
+
   for (let round = 0; round < rounds; round++) {
     // Two decoys in a row, so that replicas taking turns cannot line up with the hidden name.
     if (round > 0) {
@@ -112,15 +121,20 @@ export async function contrast(question: Question, experience: Experience): Prom
       if (hidden.failure) return result([]);
     }
     await askDecoy();
-    learn(experience, references);
-    const subject = shape(hidden);
-    where = differences(subject, references).filter(
-      (path) => (round === 0 || where.includes(path)) && !experience.volatile.get(path)?.has(subject.get(path)),
-    );
+    where = remaining().filter((path) => round === 0 || where.includes(path));
     if (where.length === 0) return result([]);
     const seen = (sightings.get(body(hidden)) ?? 0) + 1;
     sightings.set(body(hidden), seen);
     if (seen >= SIGHTINGS_NEEDED) break;
+  }
+
+  // A small number or a header takes few values, so a few decoys can agree by chance.
+  const slight = (path: string): boolean =>
+    path.startsWith('headers.') || outline(shape(hidden)) === outline(shape(missing));
+  for (let extra = 0; extra < EXTRA_DECOYS && where.every(slight); extra++) {
+    await askDecoy();
+    where = remaining().filter((path) => where.includes(path));
+    if (where.length === 0) return result([]);
   }
 
   // A server may suggest visible names that are close to the one asked for. It does so for a close decoy too.

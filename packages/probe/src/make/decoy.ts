@@ -55,9 +55,9 @@ function vary(name: string, { start, end }: Span, noise: Buffer, turn: number): 
     const choices = [...alphabetFor(character, hex)].filter(
       (other) => other !== character && !(leading && other === '0'),
     );
-    // A number starts high, away from the ids that a live server hands out next.
-    const offset = leading ? 0 : (noise[index % noise.length] ?? 0);
-    return choices[(offset + turn) % choices.length] ?? character;
+    // A number starts high, away from the ids that other tenants hold and that a live server hands out next.
+    const place = leading ? turn % 2 : (noise[index % noise.length] ?? 0) + turn;
+    return choices[place % choices.length] ?? character;
   });
   return name.slice(0, start) + changed.join('') + name.slice(end);
 }
