@@ -61,7 +61,7 @@ function evidenceRows({ exchanges, items }: Finding): Row[] {
     [['dim', `  As ${pair.hidden.principal}:`]],
     [['green', `  - missing  ${requestLine(pair.missing)}`]],
     [['red', `  + hidden   ${requestLine(pair.hidden)}`]],
-    ...abridge(pair.diff, 12).map(({ mark, text }): Row => [[MARKS[mark], `  ${mark} ${text}`]]),
+    ...abridge(pair.diff, 24).map(({ mark, text }): Row => [[MARKS[mark], `  ${mark} ${text}`]]),
     [],
   ];
 }
