@@ -10,7 +10,11 @@ export interface Comparison {
   ours: Cost;
   theirs: Cost;
   ratio: number;
+  rounds: number;
 }
+
+/** No round begins after this long, which keeps the whole benchmark to minutes on a slow machine. */
+const PATIENCE_MS = 45_000;
 
 export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
@@ -25,7 +29,8 @@ export async function compare(
   sides: Record<'ours' | 'theirs', () => Promise<Cost>>,
 ): Promise<Comparison> {
   const costs: Record<keyof typeof sides, Cost[]> = { ours: [], theirs: [] };
-  for (let round = 0; round < rounds; round++) {
+  const deadline = performance.now() + PATIENCE_MS;
+  for (let round = 0; round < rounds && performance.now() < deadline; round++) {
     for (const side of round % 2 ? (['theirs', 'ours'] as const) : (['ours', 'theirs'] as const)) {
       costs[side].push(await sides[side]());
     }
@@ -35,5 +40,5 @@ export async function compare(
     wall: median(all.map(({ wall }) => wall)),
   });
   const ratio = median(costs.ours.map(({ cpu }, round) => cpu / Number(costs.theirs[round]?.cpu)));
-  return { what, ours: typical(costs.ours), theirs: typical(costs.theirs), ratio };
+  return { what, ours: typical(costs.ours), theirs: typical(costs.theirs), ratio, rounds: costs.ours.length };
 }

@@ -57,6 +57,7 @@ for (const name of only as (keyof typeof STEPS)[]) {
   if (name === 'heap') continue;
   results.comparisons[name] = comparisons;
   results.ratios[name] = Math.max(...comparisons.map(({ ratio }) => ratio));
+  console.error(`  ${results.ratios[name].toPrecision(3)}`);
 }
 results.seconds = Math.round(process.uptime());
 console.log(values.json ? JSON.stringify(results, null, 2) : render(results));

@@ -38,17 +38,18 @@ export function render({ ratios, comparisons, memory, machine, seconds }: Result
     return [name, figure(ratio), String(LIMITS[name]), ratio <= LIMITS[name] ? 'yes' : 'no'];
   });
   const details = names.flatMap((name) =>
-    (comparisons[name] ?? []).map(({ what, ours, theirs, ratio }) => [
+    (comparisons[name] ?? []).map(({ what, ours, theirs, ratio, rounds }) => [
       `${name}: ${what}`,
       `${figure(ours.cpu)} / ${figure(theirs.cpu)}`,
       figure(ratio),
       `${figure(ours.wall)} / ${figure(theirs.wall)}`,
+      String(rounds),
     ]),
   );
   const { kitPeakMB, adapterHeapMB } = memory;
   return [
     names.length > 0 && table(['Ratio', 'Measured', 'At most', 'Met'], summary),
-    names.length > 0 && table(['Comparison', 'CPU ms', 'Ratio', 'Wall ms'], details),
+    names.length > 0 && table(['Comparison', 'CPU ms', 'Ratio', 'Wall ms', 'Rounds'], details),
     kitPeakMB && `The kit's peak resident memory: ${figure(kitPeakMB)} MB.`,
     adapterHeapMB &&
       `The adapter's live heap after each tenth of the requests: ${adapterHeapMB.map(figure).join(', ')} MB.`,
