@@ -17,27 +17,35 @@ const fold = (text: string): string => text.replaceAll('İ', 'i').toLowerCase();
 
 /** A function that masks names in the spellings that servers echo them in. Volatility covers any other. */
 export function masking(names: readonly string[]): (text: string) => string {
-  const spellings = names.flatMap((name) => [
-    name,
-    name.trim(),
-    name.normalize('NFC'),
-    encodeURIComponent(Buffer.from(name).toString()),
-    JSON.stringify(name).slice(1, -1).replaceAll('/', '\\/'),
-  ]);
+  const spellings = names.flatMap((name) =>
+    /^[\w.-]+$/.test(name)
+      ? name
+      : [
+          name,
+          name.trim(),
+          name.normalize('NFC'),
+          encodeURIComponent(Buffer.from(name).toString()),
+          JSON.stringify(name).slice(1, -1).replaceAll('/', '\\/'),
+        ],
+  );
   const ordered = [...new Set(spellings.map(fold))].filter(Boolean).sort((a, b) => b.length - a.length);
   // Not a regular expression: compiling one for each name costs more than all the rest of a comparison.
-  return (text) =>
-    ordered.reduce((masked, spelling) => {
-      let at = 0;
-      const pieces = fold(masked).split(spelling);
-      if (pieces.length === 1) return masked;
-      return pieces
-        .map(({ length }) => {
-          at += length + spelling.length;
-          return masked.slice(at - length - spelling.length, at - spelling.length);
-        })
-        .join(MASK);
-    }, text);
+  return (text) => {
+    let masked = text;
+    let folded = fold(text);
+    for (const spelling of ordered) {
+      if (!folded.includes(spelling)) continue;
+      const pieces = folded.split(spelling);
+      let at = -spelling.length;
+      const original = ({ length }: string): string => {
+        at += spelling.length + length;
+        return masked.slice(at - length, at);
+      };
+      masked = pieces.map(original).join(MASK);
+      folded = pieces.join(MASK);
+    }
+    return masked;
+  };
 }
 
 function flatten(value: unknown, path: string, mask: (text: string) => string, into: Shape): void {
