@@ -24,6 +24,9 @@ import {
 import { strongest, unlisted } from '../attempts.js';
 import { callableTools } from '../sources.js';
 
+/** Enough to keep every connection busy, without a whole list of requests waiting in memory. */
+const BATCH = 200;
+
 const wording = (reply: Reply, name: string): string => outline(shapeOf(reply, masking([name, reply.principal])));
 
 /** How this server words the refusal of a hidden tool, where that is not how it words a missing one. */
@@ -41,7 +44,11 @@ async function verdict(survey: Survey, caller: Caller, item: Item, gates: Set<st
   // A validation error shows that a tool which writes is reachable, without running it.
   const args = harmless ? valid : (invalid[0] ?? (calls === 'valid' ? valid : undefined));
   if (calls === 'none' || !args) return part.untried(item, invalid.length > 0 ? 'invalid' : 'all');
-  const reply = await (harmless ? survey.use(caller, item) : caller.connection.send(request(item.name, args)));
+  // Later checks reuse the answers of a short list, and only a sample of a long one.
+  const keep = caller.lists.tool.items.size <= BATCH;
+  const reply = await (harmless
+    ? survey.use(caller, item, { keep })
+    : caller.connection.send(request(item.name, args)));
   if (reply.failure) return part.undecided(reply.failure, item.name);
   if (succeeded(reply) || isChallenge(reply)) return part.pass();
   if (caller.principal.anonymous && needsLogin(reply)) return part.skip('the anonymous caller is asked to log in');
@@ -91,7 +98,9 @@ export const listedIsCallable = defineCheck({
     const gates = await refusals(survey);
     for (const caller of survey.callers) {
       const listed = [...survey.items.tool.values()].filter(({ listers }) => listers.includes(caller));
-      yield* await Promise.all(listed.map((item) => verdict(survey, caller, item, gates)));
+      for (let at = 0; at < listed.length; at += BATCH) {
+        yield* await Promise.all(listed.slice(at, at + BATCH).map((item) => verdict(survey, caller, item, gates)));
+      }
     }
   },
 });

@@ -33,7 +33,7 @@ export async function movesOf(survey: Survey, pairs: readonly Pair[]): Promise<M
   const lent = new Map<Caller, Connection>();
   for (const pair of pairs) {
     const { victim, actor } = pair;
-    const views = (await viewsOf(survey, pair)).slice(0, 3);
+    const views = (await viewsOf(survey, pair)).slice(0, 3).filter(({ bulky }, index) => !bulky || index === 0);
     for (const view of views) {
       const make = (): Promise<Reply> =>
         victim.admitted ? victim.connection.send(view.request, { patienceMs }) : look(survey, pair, view);

@@ -25,6 +25,8 @@ export interface View {
   does: string;
   request: McpRequest;
   severity: Severity;
+  /** The answer is a long list, so it is asked for only where no other view will do. */
+  bulky?: boolean;
   /** The items that give the other's view away, if this answer is theirs. A pure function. */
   borrowed(reply: Reply): string[];
   /** Takes both callers' answers afresh, for a view that changes with the data. */
@@ -84,8 +86,9 @@ function listView(survey: Survey, { victim, actor }: Pair, kind: Kind): View[] {
   const does = `lists the ${kind === 'ability' ? 'abilities' : `${kind}s`}`;
   // A resource may really come to be shared, so that view must also go away again.
   const refresh = live ? async (): Promise<void> => {} : undefined;
+  const bulky = Math.max(ownPage.length, theirPage.length) > LONG_LIST;
   const severity = foreign.size > 0 ? 'schema' : 'hygiene';
-  return [{ does, request: listRequest(kind, survey.plan.abilities), severity, borrowed, refresh }];
+  return [{ does, request: listRequest(kind, survey.plan.abilities), severity, borrowed, refresh, bulky }];
 }
 
 /** A hidden item that works for the actor and is refused to the victim. */
@@ -170,7 +173,7 @@ async function findViews(survey: Survey, pair: Pair): Promise<View[]> {
     uses.push(...(await personalViews(survey, pair, kind)), ...(await gateView(survey, pair, kind)));
   }
   // The first view is asked for most often, so a long list gives that place up.
-  const ahead = Number((pair.actor.lists.tool.pages[0]?.names.length ?? 0) > LONG_LIST);
+  const ahead = lists[0]?.bulky ? uses.length : 0;
   const views = [...uses.slice(0, ahead), ...lists.slice(0, 1), ...uses.slice(ahead), ...lists.slice(1)];
   return pair.leads ? views : views.slice(0, 2);
 }

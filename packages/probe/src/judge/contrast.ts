@@ -35,12 +35,13 @@ export interface Experience {
   volatile: Map<string, Set<string | undefined>>;
   /** How often each body has come for hidden names and never for a decoy. */
   sightings: Map<string, number>;
-  /** An earlier decoy's answer, by family. */
-  missing: Map<string, { reply: Reply; shape: Shape }>;
+  /** By family, the answers that hidden names have got, each with what it showed. */
+  siblings: Map<string, (Omit<Contrast, 'hidden'> & { shape: Shape })[]>;
 }
 
 const VALUES_KEPT = 32;
 const EXTRA_DECOYS = 12;
+const SIBLINGS_KEPT = 12;
 
 /** A difference also repeats across items, which matters where each is deleted before it can be asked for four times. */
 const SIGHTINGS_NEEDED = 8;
@@ -61,26 +62,17 @@ export const inexperience = (): Experience => ({
   confirmed: new Map(),
   volatile: new Map(),
   sightings: new Map(),
-  missing: new Map(),
+  siblings: new Map(),
 });
 
 /** Asks about a decoy, the hidden name and another decoy, until a difference has either repeated or gone. */
-export async function contrast(question: Question, experience: Experience): Promise<Contrast> {
-  const { name, ask, rounds, family } = question;
-  const earlier = family === undefined ? undefined : experience.missing.get(family);
-  const eager = earlier && (await ask(name));
-  // An answer that equals a sibling decoy's needs no decoy of its own, which halves the requests on a long list.
-  if (earlier && eager && differences(shapeOf(eager, masking([name]), true), [earlier.shape]).length === 0) {
-    return { hidden: eager, missing: earlier.reply, where: [] };
-  }
+async function againstDecoys(question: Question, experience: Experience, eager?: Reply): Promise<Contrast> {
+  const { name, ask, rounds } = question;
   const [first = name] = question.decoys(1);
   const missing = await ask(first);
   let hidden = eager ?? (await ask(name));
   const result = (where: string[]): Contrast => ({ hidden, missing, where });
   if (hidden.failure || missing.failure) return result([]);
-  if (family !== undefined && !earlier) {
-    experience.missing.set(family, { reply: missing, shape: shapeOf(missing, masking([first]), true) });
-  }
 
   const quick = masking([name, first]);
   const pair = [shapeOf(hidden, quick, true), shapeOf(missing, quick, true)] as const;
@@ -146,4 +138,23 @@ export async function contrast(question: Question, experience: Experience): Prom
   }
   experience.confirmed.set(signature, where);
   return result(where);
+}
+
+/** How a hidden name's answer compares with a missing one's. */
+export async function contrast(question: Question, experience: Experience): Promise<Contrast> {
+  const { name, ask, family } = question;
+  if (family === undefined) return againstDecoys(question, experience);
+  const siblings = remember(experience.siblings, family, () => []);
+  const exactly = (reply: Reply): Shape => shapeOf(reply, masking([name]), true);
+  const hidden = siblings.length > 0 ? await ask(name) : undefined;
+  const shape = hidden && exactly(hidden);
+  // The very refusal that a sibling got needs no decoy of its own, which halves the requests on a long list.
+  const twin = shape && siblings.find((sibling) => differences(shape, [sibling.shape]).length === 0);
+  if (hidden && twin) return { hidden, missing: twin.missing, where: twin.where };
+
+  const found = await againstDecoys(question, experience, hidden);
+  const { missing, where } = found;
+  const refused = !found.hidden.failure && !missing.failure && !succeeded(found.hidden);
+  if (refused && siblings.length < SIBLINGS_KEPT) siblings.push({ missing, where, shape: exactly(found.hidden) });
+  return found;
 }

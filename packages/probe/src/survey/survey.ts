@@ -31,8 +31,8 @@ export interface Survey {
   templatesOver(caller: Caller, uri: string): string[];
   /** Missing names shaped like an item's, under the same templates for this caller. */
   decoys(caller: Caller, item: Item, count: number, near?: boolean): string[];
-  /** A caller's plain valid request for an item. It is sent once, and only if the config permits it. */
-  use(caller: Caller, item: Item): Promise<Reply>;
+  /** A caller's plain valid request for an item. It is sent only if the config permits it, and once unless `keep` is off. */
+  use(caller: Caller, item: Item, options?: { keep?: boolean }): Promise<Reply>;
   /** A new connection for a caller. It is closed when the check ends. */
   reconnect(caller: Caller, protocol?: string): Promise<Login>;
 }
@@ -81,11 +81,13 @@ export async function takeSurvey(plan: Plan, traffic: Traffic, callNothing = fal
       const fits = addressed ? (name: string): boolean => place(name) === place(item.name) : undefined;
       return decoysFor(item.name, count, { seed: plan.seed, taken, fits }, near);
     },
-    use(caller, item) {
+    use(caller, item, { keep = true } = {}) {
       const { calls, request, subject } = usage(item);
       if (calls !== 'valid') throw new Error(`the config does not permit calling ${item.name}`);
       const own = remember(used, caller, () => new Map());
-      return remember(own, item, () => caller.connection.send(request(subject())));
+      const reply = own.get(item) ?? caller.connection.send(request(subject()));
+      if (keep) own.set(item, reply);
+      return reply;
     },
     reconnect: ({ principal, connection }, protocol = connection.protocol) =>
       login(traffic, principal, protocol, connection.transport === 'sse'),

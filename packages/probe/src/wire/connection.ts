@@ -4,6 +4,7 @@ import type { JsonObject } from '../json.js';
 import type { Principal } from '../plan.js';
 import type { Exchange } from '../result.js';
 import { type Answer, type Channel, type Fault, type Frame, type Listener, MAX_NOTIFICATIONS } from './channel.js';
+import { headerRecorder } from './headers.js';
 import { exchange } from './http.js';
 import { compose, headersFor, type McpRequest, STATELESS, subjectOf } from './message.js';
 import { sseChannel } from './sse.js';
@@ -63,17 +64,6 @@ function openChannel({ endpoint }: Principal, sse: boolean, limit: number, liste
   return (sse ? sseChannel : streamableChannel)(endpoint, limit, listener);
 }
 
-// Sessions and cookies are credentials too.
-function withoutSecrets(headers: Record<string, string>): Record<string, string> {
-  const cookies = headers['set-cookie'];
-  if (!cookies && !headers['mcp-session-id']) return headers;
-  return {
-    ...headers,
-    ...(cookies && { 'set-cookie': cookies.replace(/=[^;]*/g, '=…') }),
-    ...(headers['mcp-session-id'] && { 'mcp-session-id': '${SESSION}' }),
-  };
-}
-
 export function connect(traffic: Traffic, principal: Principal, protocol: string, sse = false): Connection {
   const { limits } = traffic;
   const channel = openChannel(principal, sse, limits.answerBytes, {
@@ -87,6 +77,7 @@ export function connect(traffic: Traffic, principal: Principal, protocol: string
   const place = transport === 'stdio' ? `${principal.name} ${protocol}` : endpointOf(principal);
   // Where all answers share a stream, a notification can be tied to its request only if that request is alone.
   const turn = pLimit(transport === 'http' ? Number.POSITIVE_INFINITY : 1);
+  const recorded = headerRecorder();
   const lifetime = new AbortController();
   const streams: AbortController[] = [];
   let troubles = new Set<string>();
@@ -162,9 +153,9 @@ export function connect(traffic: Traffic, principal: Principal, protocol: string
       transport,
       request: request.write ? text : message,
       ...(other && { sessionOf: principal.name }),
-      ...(transport !== 'stdio' && { requestHeaders: withoutSecrets(headers) }),
+      ...(transport !== 'stdio' && { requestHeaders: recorded(headers) }),
       ...answer,
-      ...(answer.headers && { headers: withoutSecrets(answer.headers) }),
+      ...(answer.headers && { headers: recorded(answer.headers) }),
     };
   }
 

@@ -8,6 +8,12 @@ export const HANDSHAKE_VERSIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '20
 
 export const CLIENT = { name: 'mcp-exposure', version: '1' };
 
+const STATELESS_META = {
+  'io.modelcontextprotocol/protocolVersion': STATELESS,
+  'io.modelcontextprotocol/clientInfo': CLIENT,
+  'io.modelcontextprotocol/clientCapabilities': {},
+};
+
 /** A request, apart from what its protocol era adds. */
 export interface McpRequest {
   method: string;
@@ -35,12 +41,7 @@ export function compose(request: McpRequest, protocol: string, id?: number | str
   const { method, params } = request;
   const head = id === undefined ? { jsonrpc: '2.0', method } : { jsonrpc: '2.0', id, method };
   if (protocol !== STATELESS || id === undefined) return params ? { ...head, params } : head;
-  const _meta = {
-    'io.modelcontextprotocol/protocolVersion': protocol,
-    'io.modelcontextprotocol/clientInfo': CLIENT,
-    'io.modelcontextprotocol/clientCapabilities': {},
-    ...(isObject(params?._meta) ? params._meta : {}),
-  };
+  const _meta = isObject(params?._meta) ? { ...STATELESS_META, ...params._meta } : STATELESS_META;
   return { ...head, params: { ...params, _meta } };
 }
 
