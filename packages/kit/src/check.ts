@@ -4,6 +4,7 @@ import type { CallLevel } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import { type Loaded, load, type Source, sourceOf } from './config/load.js';
 import { resolvePlan } from './config/plan.js';
+import type { Caller } from './config/principals.js';
 import { parseWith, within } from './config/problems.js';
 import { overridableKeys } from './config/schema.js';
 import type { Config } from './config/types.js';
@@ -53,7 +54,25 @@ export async function loadWith(source: Source, options: CheckOptions, secrets: S
   const given = await within('options', () => parseWith(z.object(overridableKeys), options));
   const { only = config.only, seed = config.seed, calls = config.calls } = given;
   const baseline = given.baseline ? resolve(given.baseline) : config.baseline;
-  return { ...loaded, config: { ...config, only, seed, calls, baseline } };
+  const overridden = [...(loaded.overridden ?? []), ...(given.calls ? ['calls'] : [])];
+  return { ...loaded, config: { ...config, only, seed, calls, baseline }, overridden };
+}
+
+/** A command that left one of these out would reach another server, or call more, than the run did. */
+function flagsOf({ config, overridden = [] }: Loaded, callers: readonly Caller[]): string[] {
+  const shown = callers.map((caller) => caller.shown);
+  const url = shown.find(({ name, url }) => url && !config.principals[name]?.url)?.url;
+  const principals = shown
+    .filter(({ name }) => Object.hasOwn(config.principals, name))
+    .flatMap(({ name, headers = {} }) => {
+      const settings = Object.entries(headers).map(([header, value]) => `${name}=${header}: ${value}`);
+      return settings.length > 0 ? settings : name;
+    });
+  return [
+    ...(overridden.includes('url') && url ? ['--url', url] : []),
+    ...(overridden.includes('principals') ? principals.flatMap((principal) => ['--as', principal]) : []),
+    ...(overridden.includes('calls') && config.calls ? ['--calls', config.calls] : []),
+  ];
 }
 
 /** With `accept`, the run's failures are first written to the baseline, with that as their reason. */
@@ -83,6 +102,7 @@ export async function run(
       status: 'inconclusive',
       reason: outcome.undecided,
       config: loaded.file,
+      flags: flagsOf(loaded, callers),
       lock: lockFile && relative('.', lockFile),
       baseline: baselineFile && relative('.', baselineFile),
       principals: callers.map(({ shown }) => ({ ...shown, protocols: outcome.protocols[shown.name] ?? [] })),

@@ -35,6 +35,8 @@ export interface Report {
   reason?: string;
   /** The config file, relative to the working directory. */
   config?: string;
+  /** The `--url`, `--as` and `--calls` that took the place of the config's keys, as arguments of the command. */
+  flags?: string[];
   /** The lock file in force, relative to the working directory. */
   lock?: string;
   /** The baseline file in force, relative to the working directory. */

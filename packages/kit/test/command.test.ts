@@ -49,6 +49,18 @@ describe('check', () => {
     expect((await kit('check', 'c.mjs', ...calls, '--calls', 'all')).code).toBe(0);
   });
 
+  test('the command that repeats a check keeps the flags that overrode the config', async () => {
+    const { url } = await shop({ faults: ['caller-in-one-variable'] });
+    const other = await shop();
+    const { kit } = project({ 'c.json': { ...twoCallers(other.url), calls: 'all' } }, { ADMIN: 'admin-token' });
+    const flags = ['--url', url, ...asFlags, '--calls', 'read-only'];
+    const { stdout } = await kit('check', 'c.json', ...flags, '--only', 'stale-holder/overlap', '--seed', '5');
+    expect(stdout).toContain(
+      `npx mcp-exposure check c.json --url ${url} --as 'admin=authorization: Bearer \${ADMIN}' ` +
+        "--as 'viewer=authorization: Bearer ${VIEWER_AUTHORIZATION}' --calls read-only --only stale-holder/overlap --seed 5",
+    );
+  });
+
   test('puts no credential in any format, however the server echoes it', async () => {
     const echo = (text = '') => `${text} ${encodeURIComponent(text)} ${JSON.stringify({ token: text.slice(7) })}`;
     const echoing = {

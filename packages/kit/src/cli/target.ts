@@ -47,8 +47,9 @@ export const loadTarget = (flags: TargetFlags & CheckOptions, { secrets, signal 
 /** `--url` with `--as` needs no config. Otherwise each replaces its part of the config. */
 async function targetOf({ config, url, as }: TargetFlags): Promise<Source> {
   const given = { ...(url !== undefined && { url }), ...(as && { principals: principalsOf(as, 'headers') }) };
+  const overridden = Object.keys(given);
   if (config === undefined && url !== undefined && as)
-    return { value: given, label: 'command line', stem: resolve('mcp-exposure') };
+    return { value: given, label: 'command line', stem: resolve('mcp-exposure'), overridden };
   const source = await sourceOf(config ?? findConfig());
-  return isObject(source.value) ? { ...source, value: { ...source.value, ...given } } : source;
+  return isObject(source.value) ? { ...source, value: { ...source.value, ...given }, overridden } : source;
 }

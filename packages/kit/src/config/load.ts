@@ -15,6 +15,8 @@ export interface Source {
   file?: string;
   /** The lock and baseline files are found by adding to this path. A config object has none. */
   stem?: string;
+  /** The keys that flags or options have set. */
+  overridden?: string[];
 }
 
 /** A valid config with its variables filled in. */

@@ -116,6 +116,7 @@ export function redactReport(report: Report, secrets: Secrets): Report {
   return {
     ...report,
     reason: quoted(report.reason),
+    flags: named(report.flags),
     principals: report.principals.map((principal) => except(principal, named, 'name', 'protocols')),
     matrix: report.matrix.map((row) => ({ ...row, name: named(row.name) })),
     checks: report.checks.map((result) => ({

@@ -77,14 +77,11 @@ function overStdio(exchange: Exchange, { command = [], env = {}, cwd }: Reported
 
 const BY_TRANSPORT = { http: overHttp, sse: overSse, stdio: overStdio };
 
-/** Runs one check again with the same seed. */
-function rerun(id: string, { config, seed, principals }: Report): string[] {
-  const callers = principals.flatMap(({ name, headers = {} }) =>
-    Object.entries(headers).map(([header, value]) => `--as ${literal(`${name}=${header}: ${value}`)}`),
-  );
-  const url = principals[0]?.inProcess ? undefined : principals[0]?.url;
-  const target = config ? [literal(config)] : url && callers.length > 0 && ['--url', literal(url), ...callers];
-  return target ? [words('npx mcp-exposure check', target, '--only', literal(id), `--seed ${seed}`)] : [];
+/** Runs one check again with the same seed. No command can stand for a config object. */
+function rerun(id: string, { config, flags = [], seed }: Report): string[] {
+  if (!config && !flags.includes('--url')) return [];
+  const all = [...(config ? [config] : []), ...flags, '--only', id, '--seed', String(seed)];
+  return [words('npx mcp-exposure check', all.map(literal))];
 }
 
 /** The one request that shows a finding. There is none where it depends on order, timing or a hook. */
