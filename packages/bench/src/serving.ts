@@ -132,7 +132,9 @@ export async function guardVsUnguarded(effort: Effort): Promise<Comparison[]> {
     await using guarded = await startServer(`${sdk} guarded`, effort.tools[0]);
     await using bare = await startServer(`${sdk} McpServer`, effort.tools[0]);
     const workload = { era, caller: 'admin', asks: [LIST, ...CALLS] };
-    comparisons.push(await race(`${sdk}, one list to four calls`, [guarded, bare], workload, effort));
+    // An `McpServer` answers few requests in the usual time: too few to finish compiling, or to even out collections.
+    const longer = { ...effort, roundMs: 2 * effort.roundMs, warmUpMs: 2 * effort.warmUpMs };
+    comparisons.push(await race(`${sdk}, one list to four calls`, [guarded, bare], workload, longer));
   }
   return comparisons;
 }

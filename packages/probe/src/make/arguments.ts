@@ -116,7 +116,7 @@ export function invalidArguments(raw: unknown, valid: JsonObject): JsonObject[] 
     .map(([name, property]) => [name, wrongValue(resolve(property, raw, false))] as const)
     .filter(([, value]) => value !== undefined);
   return [
-    ...(wrong.length > 0 ? [{ ...valid, ...Object.fromEntries(wrong) }] : []),
+    ...(wrong.length > 0 ? [Object.fromEntries([...Object.entries(valid), ...wrong])] : []),
     ...(elements(schema.required).length > 0 ? [{}] : []),
   ];
 }

@@ -87,7 +87,7 @@ export function usages(plan: Plan, items: Catalogue, known: Map<Item, JsonObject
     const invalid = invalidArguments(schema, valid);
     // A prompt's arguments are all strings, so a wrong type fails in the protocol layer and an unknown name may not.
     if (item.kind === 'prompt' && propertiesOf(schema).length > 0) invalid.push({ ...valid, qzx: 'qzx' });
-    return { ...permitFor(plan, item), valid, invalid, subject: (name = item.name) => wire(name), request };
+    return { valid, invalid, subject: (name = item.name) => wire(name), request, ...permitFor(plan, item) };
   }
 
   return (item) => remember(cache, item, () => usageOf(item));

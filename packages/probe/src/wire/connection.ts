@@ -146,16 +146,22 @@ export function connect(traffic: Traffic, principal: Principal, protocol: string
     const answer = await pending;
     traffic.signal.throwIfAborted();
     if ((answer.status ?? 0) >= 400) connection.doubtful = true;
+    // Member by member: a run keeps many replies, and one that is built by spreading takes several times the memory.
     return {
       role: 'step',
       principal: as.name,
       protocol: connection.protocol,
       transport,
       request: request.write ? text : message,
-      ...(other && { sessionOf: principal.name }),
-      ...(transport !== 'stdio' && { requestHeaders: recorded(headers) }),
-      ...answer,
-      ...(answer.headers && { headers: recorded(answer.headers) }),
+      sessionOf: other && principal.name,
+      requestHeaders: transport === 'stdio' ? undefined : recorded(headers),
+      status: answer.status,
+      headers: answer.headers && recorded(answer.headers),
+      response: answer.response,
+      notifications: answer.notifications,
+      failure: answer.failure,
+      fault: answer.fault,
+      ms: answer.ms,
     };
   }
 

@@ -39,10 +39,9 @@ export function subjectOf({ params }: McpRequest): string | undefined {
 
 export function compose(request: McpRequest, protocol: string, id?: number | string): JsonObject {
   const { method, params } = request;
-  const head = id === undefined ? { jsonrpc: '2.0', method } : { jsonrpc: '2.0', id, method };
-  if (protocol !== STATELESS || id === undefined) return params ? { ...head, params } : head;
+  if (protocol !== STATELESS || id === undefined) return { jsonrpc: '2.0', id, method, params };
   const _meta = isObject(params?._meta) ? { ...STATELESS_META, ...params._meta } : STATELESS_META;
-  return { ...head, params: { ...params, _meta } };
+  return { jsonrpc: '2.0', id, method, params: Object.assign({}, params, { _meta }) };
 }
 
 export function headersFor(request: McpRequest, protocol: string, session?: string): Record<string, string> {

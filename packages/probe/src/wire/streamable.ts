@@ -83,12 +83,10 @@ export function streamableChannel(endpoint: HttpEndpoint, limit: number, listene
       };
       try {
         const response = await exchange(from, { method: 'POST', url: from.url, headers, body, signal });
-        const head = { status: response.status, headers: response.headers };
-        if (frame.id !== undefined) {
-          return { ...head, ...(await (isEventStream(response) ? resuming : whole)(response, frame)) };
-        }
-        response.body.resume();
-        return head;
+        if (frame.id === undefined) response.body.resume();
+        const answer =
+          frame.id === undefined ? {} : await (isEventStream(response) ? resuming : whole)(response, frame);
+        return { status: response.status, headers: response.headers, ...answer };
       } catch (error) {
         return unanswered(error, signal);
       }

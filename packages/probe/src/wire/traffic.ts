@@ -65,7 +65,7 @@ export function openTraffic(
       const answer = await send(abort);
       const late = answer.fault && abort.signal.reason === 'timeout';
       const outcome = late ? failed('timeout', `no answer came within ${passage.timeoutMs / 1000} s`) : answer;
-      return { ...outcome, ms: performance.now() - started };
+      return { ms: performance.now() - started, ...outcome };
     } finally {
       clearTimeout(timer);
       inFlight.delete(abort);
