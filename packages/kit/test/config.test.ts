@@ -37,6 +37,7 @@ principals:
   test.each([
     ['clean.yaml', yaml],
     ['windows.yml', `\uFEFF${yaml.replaceAll('\n', '\r\n')}`],
+    ['returns.yaml', yaml.replaceAll('\n', '\r')],
     ['case.YAML', yaml.replaceAll('Authorization', 'AUTHORIZATION')],
     ['tabs.json', `\uFEFF${json.replaceAll('\n', '\r\n')}`],
     [
@@ -111,6 +112,7 @@ describe('a wrong config names the file, the key and the cause', () => {
     [`${head}    env: { A: b }`, 'principals.a.env: does not apply to a server reached by url'],
     [`${head}calls: all\ncalls: invalid`, ':5:1: Map keys must be unique'],
     [`${head}calls: some`, 'calls: expected one of "read-only"|"invalid"|"all"'],
+    [`${head}version: "1"`, 'version: this release reads version 1 only, written without quotes'],
     [`${head}version: 2`, 'version: this release reads version 1 only'],
     [`${head}rate: 0`, 'rate: Too small'],
     [`${head}limits: { requestMs: 99999999999 }`, 'limits.requestMs: Too big'],

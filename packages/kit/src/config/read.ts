@@ -41,7 +41,8 @@ const textKey = /^(headers|env|command|args|oauth|server|hooks|hidden|visible|de
 const jsonKey = /^(arguments|altered)$/;
 
 /** Parses YAML, and so JSON. An error gives the place and never the line's text, which may hold a credential. */
-export function parseData(text: string, file: string): unknown {
+export function parseData(source: string, file: string): unknown {
+  const text = source.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' });
   const [error] = [...document.errors, ...document.warnings];

@@ -86,7 +86,7 @@ export const overridableKeys = {
 
 export const configSchema: z.ZodType<Config> = object({
   $schema: z.string().optional(),
-  version: z.literal(1, 'this release reads version 1 only').optional(),
+  version: z.literal(1, 'this release reads version 1 only, written without quotes').optional(),
   ...endpointKeys,
   fetch: callable().optional(),
   principals: z
