@@ -6,21 +6,23 @@ import { NO_PAIRS, pairsOf } from './pairs.js';
 import { look, type Scene, stage } from './scene.js';
 import { type Pair, type View, viewsOf } from './views.js';
 
+/** The server needs a moment to notice that a request has gone. */
 const NOTICE_MS = 3;
+/** A handler that takes longer than this is waited out for one view only. */
+const QUICK_MS = 100;
 
 /** The verdict on one pair. A pair that does not lead gets each kind of ending once, with the plainest view. */
 export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
   const { victim, actor } = pair;
   const views = await viewsOf(survey, pair);
   const endings = views.length > 0 ? await endingsOf(survey, actor) : [];
-  const scene = (ending: Ending, view: View): Scene => ({
+  const scene = (ending: Ending, view: View, waitMs = ending.options ? NOTICE_MS : 0): Scene => ({
     view,
     story: [telling(actor, ending), `${victim.name} ${view.does}.`],
     when: `after that principal's request ends in ${ending.how}`,
     async play() {
       const step = await actor.connection.send(ending.request, ending.options);
-      // The server needs a moment to notice that the request has gone.
-      if (ending.options) await pause(survey, NOTICE_MS);
+      if (waitMs > 0) await pause(survey, waitMs);
       return { steps: [step], seen: await look(survey, pair, view) };
     },
   });
@@ -34,7 +36,13 @@ export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
     const all = (first || ending.how === 'a tool error') && !ending.options;
     return views.slice(0, all ? undefined : ending.options ? 3 : 1).map((view) => scene(ending, view));
   });
-  return stage(survey, pair, [...echoes, ...others]);
+  // An interrupted handler often runs on, and leaves its caller behind only when it finishes.
+  const late = endings
+    .filter(({ options }) => options && pair.leads)
+    .flatMap((ending) =>
+      views.slice(0, ending.ms < QUICK_MS ? 3 : 1).map((view) => scene(ending, view, NOTICE_MS + 1.5 * ending.ms)),
+    );
+  return stage(survey, pair, [...echoes, ...late, ...others]);
 }
 
 export const sequence = defineCheck({
