@@ -83,9 +83,9 @@ export function streamableChannel(endpoint: HttpEndpoint, limit: number, listene
       };
       try {
         const response = await exchange(from, { method: 'POST', url: from.url, headers, body, signal });
+        let answer: Answer | undefined;
         if (frame.id === undefined) response.body.resume();
-        const answer =
-          frame.id === undefined ? {} : await (isEventStream(response) ? resuming : whole)(response, frame);
+        else answer = await (isEventStream(response) ? resuming : whole)(response, frame);
         return { status: response.status, headers: response.headers, ...answer };
       } catch (error) {
         return unanswered(error, signal);
