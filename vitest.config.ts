@@ -7,7 +7,7 @@ export default defineConfig({
   // Tests import the source, so that coverage maps to it. Child processes run the build.
   resolve: {
     alias: [
-      { find: /^@mcp-exposure\/(probe|adapter)$/, replacement: at('packages/$1/src/index.ts') },
+      { find: /^@mcp-exposure\/(probe|adapter|gateway)$/, replacement: at('packages/$1/src/index.ts') },
       { find: /^@mcp-exposure\/(probe|adapter)\/(.+)$/, replacement: at('packages/$1/src/$2.ts') },
       { find: /^@mcp-exposure\/suites$/, replacement: at('suites/src/index.ts') },
       { find: /^mcp-exposure$/, replacement: at('packages/kit/src/index.ts') },
@@ -21,7 +21,7 @@ export default defineConfig({
     hookTimeout: 120_000,
     coverage: {
       provider: 'v8',
-      include: ['packages/{probe,kit,adapter}/src/**/*.ts', 'suites/src/**/*.ts'],
+      include: ['packages/{probe,kit,adapter,gateway}/src/**/*.ts', 'suites/src/**/*.ts'],
       reporter: [['text', { skipFull: true }], 'text-summary'],
     },
   },
