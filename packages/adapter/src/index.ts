@@ -5,31 +5,31 @@
  * @module
  */
 export type { Awaitable } from './deadline.js';
-export { currentServer } from './holder.js';
+export type { RequestHead } from './http/channel.js';
+export type { HttpHandler, HttpOptions } from './http/handler.js';
+export type { OAuthOptions } from './http/oauth.js';
+export type { OriginOptions } from './http/origins.js';
 export type { Log, LogEntry } from './log.js';
+export type { Policy } from './policy/policy.js';
+export type { ClientHint, Principal } from './policy/principal.js';
+export type { Tier } from './policy/tiers.js';
+export type { Item, Visibility, VisibilityContext, VisibilityFunction } from './policy/visibility.js';
+export { ABILITY_NOT_PUBLIC_MCP, Refusal } from './protocol/errors.js';
+export type * from './server/context.js';
+export { defineServer, type Limits, type Server, type ServerOptions } from './server/define.js';
 export {
   cacheExposure,
   type ExposureCacheOptions,
   type ExposureContext,
   type ExposureFilter,
   type ExposurePath,
-} from './policy/exposure.js';
-export type { Policy } from './policy/policy.js';
-export type { ClientHint, Principal } from './policy/principal.js';
-export type { Tier } from './policy/tiers.js';
-export type { Item, Visibility, VisibilityContext, VisibilityFunction } from './policy/visibility.js';
-export { ABILITY_NOT_PUBLIC_MCP, Refusal } from './refusal.js';
-export { type Content, type ContentBlock, content, type ResourceContents } from './registry/content.js';
-export type * from './registry/definitions.js';
-export { createRegistry, type Registrar, type Registry } from './registry/registry.js';
-export type * from './registry/schema-types.js';
-export type * from './serve/context.js';
-export { defineServer, type Limits, type Server, type ServerOptions } from './server.js';
+} from './server/exposure.js';
+export { currentServer } from './server/holder.js';
+export { type Content, type ContentBlock, content, type ResourceContents } from './server/registry/content.js';
+export type * from './server/registry/definitions.js';
+export { createRegistry, type Registrar, type Registry } from './server/registry/registry.js';
+export type * from './server/registry/schema-types.js';
 export { type MemoryStoreOptions, memoryStore } from './state/memory.js';
 export type { Controls, Settings } from './state/settings.js';
 export type { Fields, Store, Table } from './state/store.js';
-export type { RequestHead } from './transport/channel.js';
-export type { HttpHandler, HttpOptions } from './transport/http.js';
-export type { OAuthOptions } from './transport/oauth.js';
-export type { OriginOptions } from './transport/origins.js';
-export type { StdioOptions } from './transport/stdio.js';
+export type { StdioOptions } from './stdio/serve.js';

@@ -12,13 +12,13 @@ import {
   type PingRequestSchema,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/sdk/types.js';
-import { INVALID_PARAMS, INVALID_REQUEST, RpcError } from './refusal.js';
-import { describeIssues } from './registry/schema.js';
-import type { Server } from './server.js';
-import { type Binding, NO_VALIDATOR, type RpcResponse } from './transport/binding.js';
-import { type HttpHandler, type HttpOptions, serveOverHttp } from './transport/http.js';
-import { assertLegacyVersion } from './transport/message.js';
-import { type StdioOptions, serveOverStdio } from './transport/stdio.js';
+import { type HttpHandler, type HttpOptions, serveOverHttp } from './http/handler.js';
+import { INVALID_PARAMS, INVALID_REQUEST, RpcError } from './protocol/errors.js';
+import { assertLegacyVersion } from './protocol/message.js';
+import { type Binding, NO_VALIDATOR, type RpcResponse } from './server/binding.js';
+import type { Server } from './server/define.js';
+import { describeIssues } from './server/registry/schema.js';
+import { type StdioOptions, serveOverStdio } from './stdio/serve.js';
 
 const SCHEMAS = new Map(ClientRequestSchema.options.map((schema) => [schema.shape.method.value as string, schema]));
 

@@ -10,13 +10,13 @@ import {
   Server as SdkServer,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
-import { RpcError, UNSUPPORTED_VERSION } from './refusal.js';
-import type { Server } from './server.js';
-import { type Binding, NO_VALIDATOR, type RpcRequest, type RpcResponse } from './transport/binding.js';
-import { type HttpHandler, type HttpOptions, serveOverHttp } from './transport/http.js';
-import { assertLegacyVersion } from './transport/message.js';
-import { assertStandardHeaders } from './transport/mirrored.js';
-import { type StdioOptions, serveOverStdio } from './transport/stdio.js';
+import { type HttpHandler, type HttpOptions, serveOverHttp } from './http/handler.js';
+import { RpcError, UNSUPPORTED_VERSION } from './protocol/errors.js';
+import { assertLegacyVersion } from './protocol/message.js';
+import { assertStandardHeaders } from './protocol/mirrored.js';
+import { type Binding, NO_VALIDATOR, type RpcRequest, type RpcResponse } from './server/binding.js';
+import type { Server } from './server/define.js';
+import { type StdioOptions, serveOverStdio } from './stdio/serve.js';
 
 const MODERN = '2026-07-28';
 

@@ -6,12 +6,12 @@
  */
 import { AsyncResource } from 'node:async_hooks';
 import { setImmediate } from 'node:timers/promises';
-import { currentServer } from './holder.js';
-import type { ExposureFilter } from './policy/exposure.js';
 import { compileVisibility, type Visibility } from './policy/visibility.js';
-import { toolNamed } from './runtime.js';
-import type { Interceptor } from './serve/context.js';
-import { defineServer, runtimeOf, type Server, type ServerOptions } from './server.js';
+import type { Interceptor } from './server/context.js';
+import { defineServer, runtimeOf, type Server, type ServerOptions } from './server/define.js';
+import type { ExposureFilter } from './server/exposure.js';
+import { currentServer } from './server/holder.js';
+import { toolNamed } from './server/runtime.js';
 import { createHookHandler, type HookHandler } from './testing/handler.js';
 
 export type { HookHandler };

@@ -1,4 +1,4 @@
-import { visibleTo } from '../policy/gates.js';
+import { visibleTo } from '../filter/gates.js';
 import type { Caller } from '../policy/policy.js';
 import type { Item } from '../policy/visibility.js';
 import { type Entry, enabled } from './catalog.js';

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { authenticationRequired } from '../policy/identify.js';
 import { ownerKey } from '../policy/principal.js';
-import { RpcError } from '../refusal.js';
-import { authenticationRequired } from '../transport/identify.js';
+import { RpcError } from '../protocol/errors.js';
 import { createAudience } from './audience.js';
 import type { EarlyChecks } from './early-checks.js';
 import { credentialsOf, type Exchange, openExchange } from './exchange.js';

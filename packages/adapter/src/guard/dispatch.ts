@@ -1,5 +1,5 @@
-import { instructionsFor } from '../policy/counts.js';
-import { Refusal, toRpcError, toToolError } from '../refusal.js';
+import { instructionsFor } from '../filter/counts.js';
+import { Refusal, toRpcError, toToolError } from '../protocol/errors.js';
 import type { Connection } from './connection.js';
 import type { Exchange } from './exchange.js';
 import { filterCompletion, listItems, listResources } from './lists.js';

@@ -1,7 +1,7 @@
-import { decide, visibleTo } from '../policy/gates.js';
+import { decide, visibleTo } from '../filter/gates.js';
 import type { Caller } from '../policy/policy.js';
 import { normalUri } from '../policy/uri.js';
-import { paused } from '../refusal.js';
+import { paused } from '../protocol/errors.js';
 import { type Catalog, type Entry, enabled } from './catalog.js';
 import { createUriJudge } from './resources.js';
 import type { Json, Message } from './sdk.js';

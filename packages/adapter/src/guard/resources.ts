@@ -1,4 +1,4 @@
-import { visibleTo } from '../policy/gates.js';
+import { visibleTo } from '../filter/gates.js';
 import type { Caller } from '../policy/policy.js';
 import { normalUri, spellingsOf } from '../policy/uri.js';
 import { type Catalog, type Entry, enabled } from './catalog.js';

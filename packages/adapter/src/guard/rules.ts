@@ -1,12 +1,12 @@
 import type { Awaitable } from '../deadline.js';
 import { type Log, logToStderr } from '../log.js';
+import { identify } from '../policy/identify.js';
 import { type Caller, compilePolicy, createCaller, type Policy } from '../policy/policy.js';
 import type { ClientHint, Principal } from '../policy/principal.js';
 import { createEvents, type Events } from '../state/events.js';
 import { memoryStore } from '../state/memory.js';
 import { type Controls, createControls } from '../state/settings.js';
 import { failingClosed, type Store } from '../state/store.js';
-import { identify } from '../transport/identify.js';
 import { compileTraits, type Traits, type TraitsOf } from './traits.js';
 
 /** What a request brings to say who sent it. */

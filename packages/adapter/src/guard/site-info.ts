@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { countTools, type ToolCounts } from '../policy/counts.js';
+import { countTools, type ToolCounts } from '../filter/counts.js';
 import type { Caller } from '../policy/policy.js';
-import { SITE_INFO_TOOL } from '../registry/catalog.js';
+import { SITE_INFO_TOOL } from '../server/registry/catalog.js';
 import { type Catalog, enabled } from './catalog.js';
 import type { Guarded, Json } from './sdk.js';
 

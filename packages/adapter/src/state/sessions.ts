@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type ClientHint, ownerKey, type Principal } from '../policy/principal.js';
-import { Refusal } from '../refusal.js';
-import type { LogLevel } from '../serve/context.js';
+import { Refusal } from '../protocol/errors.js';
+import type { LogLevel } from '../server/context.js';
 import type { Fields, Store } from './store.js';
 
 /** What a client said about itself: at the handshake, or with each request. It holds no rights. */

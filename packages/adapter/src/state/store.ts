@@ -1,6 +1,6 @@
 import { within } from '../deadline.js';
 import type { Log } from '../log.js';
-import { Refusal } from '../refusal.js';
+import { Refusal } from '../protocol/errors.js';
 
 /** A kind of record. `settings` records never expire and must never be evicted; the others always have a lifetime. */
 export type Table = 'settings' | 'sessions' | 'tokens';

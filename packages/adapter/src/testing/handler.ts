@@ -1,9 +1,9 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type Channel, fetchChannel, nodeChannel } from '../http/channel.js';
+import { createReply } from '../http/reply.js';
+import { parseJson } from '../protocol/message.js';
 import { fingerprint } from '../state/tokens.js';
-import { type Channel, fetchChannel, nodeChannel } from '../transport/channel.js';
-import { parseJson } from '../transport/message.js';
-import { createReply } from '../transport/reply.js';
 
 /** Answers hook requests that carry the token as `Authorization: Bearer`. */
 export interface HookHandler {

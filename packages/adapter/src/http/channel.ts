@@ -1,0 +1,107 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { MAX_MESSAGE_BYTES } from '../protocol/message.js';
+
+/** What `authenticate` is shown of a request: all but its body. */
+export interface RequestHead {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: Headers;
+}
+
+export type Fields = Record<string, string>;
+
+/** One HTTP request and its response, the same for Node and for `fetch`. */
+export interface Channel {
+  head: RequestHead;
+  /** Aborts when the client goes away before the response is complete. */
+  signal: AbortSignal;
+  /** Nothing if the body is over the limit. */
+  body(): Promise<Uint8Array | undefined>;
+  respond(status: number, headers: Fields, body?: string): void;
+  /** Starts a response of status 200 whose body follows in parts. */
+  stream(headers: Fields): { write(text: string): void; end(): void };
+}
+
+/** A client that stops reading is dropped once this much is waiting for it. */
+const MAX_BACKLOG = 16 * 1024 * 1024;
+
+export function nodeChannel(request: IncomingMessage, response: ServerResponse): Channel {
+  const controller = new AbortController();
+  response.once('close', () => response.writableFinished || controller.abort());
+  const headers = new Headers();
+  for (const [name, value] of Object.entries(request.headers)) {
+    if (value !== undefined && !name.startsWith(':')) headers.set(name, String(value));
+  }
+  // Express keeps the whole path in originalUrl, and the body in `body` if a parser has read it.
+  const { originalUrl = request.url, body } = request as { originalUrl?: string; body?: unknown };
+  const scheme = 'encrypted' in request.socket ? 'https' : 'http';
+
+  return {
+    head: { method: request.method ?? '', url: `${scheme}://${request.headers.host}${originalUrl}`, headers },
+    signal: controller.signal,
+    async body() {
+      if (request.readableEnded) return readAll([Buffer.from(JSON.stringify(body) ?? '')]);
+      const bytes = await readAll(request.iterator({ destroyOnReturn: false }));
+      // The rest is discarded, not cut off, so that the client gets to read the refusal.
+      request.resume();
+      return bytes;
+    },
+    respond(status, fields, text) {
+      response.statusCode = status;
+      for (const [name, value] of Object.entries(fields)) response.setHeader(name, value);
+      response.end(text);
+    },
+    stream(fields) {
+      response.writeHead(200, fields).flushHeaders();
+      return {
+        write: (text) => void (response.writableLength > MAX_BACKLOG ? response.destroy() : response.write(text)),
+        end: () => void response.end(),
+      };
+    },
+  };
+}
+
+export function fetchChannel(request: Request, resolve: (response: Response) => void): Channel {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  if (request.signal.aborted) abort();
+  request.signal.addEventListener('abort', abort);
+
+  return {
+    head: request,
+    signal: controller.signal,
+    body: () => readAll(request.body ?? []),
+    respond: (status, headers, text) => resolve(new Response(text, { status, headers })),
+    stream(headers) {
+      let sink: ReadableStreamDefaultController<Uint8Array> | undefined;
+      const body = new ReadableStream<Uint8Array>(
+        {
+          start(opened) {
+            sink = opened;
+          },
+          cancel() {
+            sink = undefined;
+            abort();
+          },
+        },
+        new ByteLengthQueuingStrategy({ highWaterMark: MAX_BACKLOG }),
+      );
+      resolve(new Response(body, { headers }));
+      return {
+        write: (text) => ((sink?.desiredSize ?? 0) < 0 ? abort() : sink?.enqueue(Buffer.from(text))),
+        end: () => sink?.close(),
+      };
+    },
+  };
+}
+
+async function readAll(chunks: AsyncIterable<Uint8Array> | Uint8Array[]): Promise<Uint8Array | undefined> {
+  const parts: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    size += chunk.length;
+    if (size > MAX_MESSAGE_BYTES) return undefined;
+    parts.push(chunk);
+  }
+  return Buffer.concat(parts);
+}

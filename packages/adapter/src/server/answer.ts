@@ -1,0 +1,100 @@
+import type { ClientHint } from '../policy/principal.js';
+import { MISSING_CLIENT_CAPABILITY, RpcError, toRpcError } from '../protocol/errors.js';
+import { errorResponse } from '../protocol/message.js';
+import type { Peer } from '../state/sessions.js';
+import type { Binding, Job, RpcRequest, RpcResponse } from './binding.js';
+import type { LogLevel } from './context.js';
+import { CAPABILITIES, dispatch, greet, METHODS } from './dispatch.js';
+import type { Runtime } from './runtime.js';
+import { type Exchange, type Link, type Params, toRefusal } from './turn.js';
+
+const META = 'io.modelcontextprotocol/';
+
+/** Answers one request. Resolves to nothing as soon as it is aborted, whatever its handler goes on to do. */
+export function answer(
+  binding: Binding,
+  runtime: Runtime,
+  request: RpcRequest,
+  modern: boolean,
+  link: Link,
+): Promise<RpcResponse | undefined> {
+  let open = !link.signal.aborted;
+  const exchange: Exchange = {
+    ...link,
+    id: request.id,
+    params: request.params ?? ({} as Params),
+    modern,
+    peer: peerOf(request, modern, link),
+    // A timer that a handler left behind must not write to a finished response.
+    send: (message) => open && link.send(message),
+  };
+
+  return new Promise((resolve) => {
+    function finish(response?: RpcResponse): void {
+      open = false;
+      resolve(response);
+    }
+    if (!open) return finish();
+    link.signal.addEventListener('abort', () => finish());
+    respond(binding, runtime, request, exchange).then(finish, (error: unknown) =>
+      finish(errorResponse(request.id, toProtocolError(error, runtime))),
+    );
+  });
+}
+
+export function toProtocolError(error: unknown, runtime: Runtime): RpcError {
+  return error instanceof RpcError ? error : toRpcError(toRefusal(error, runtime, 'A request'));
+}
+
+async function respond(
+  binding: Binding,
+  runtime: Runtime,
+  request: RpcRequest,
+  exchange: Exchange,
+): Promise<RpcResponse> {
+  const { name, description } = runtime.server;
+  const { method } = request;
+  const info = { name, version: runtime.options.version ?? '0.0.0', description };
+  const job: Job = { request, modern: exchange.modern, info, capabilities: CAPABILITIES };
+
+  if (method === (exchange.modern ? 'server/discover' : 'initialize')) {
+    return binding.answer({ ...job, ...(await dispatch(runtime, exchange, method, greet)) });
+  }
+  const work = METHODS.get(method);
+  if (!work) return binding.answer(job);
+
+  let handled = false;
+  const response = await binding.answer({
+    ...job,
+    async handle() {
+      const result = await dispatch(runtime, exchange, method, work);
+      handled = true;
+      return result;
+    },
+  });
+  // The SDK rejected a handler's result. Why is the operator's business, unless the client lacks a capability.
+  if (handled && response.error && response.error.code !== MISSING_CLIENT_CAPABILITY)
+    throw new Error(response.error.message);
+  return response;
+}
+
+export function peerOf({ method, params }: RpcRequest, modern: boolean, { session }: Pick<Link, 'session'>): Peer {
+  if (modern) {
+    const meta = params?._meta ?? {};
+    const logLevel = meta[`${META}logLevel`] as LogLevel | undefined;
+    return describePeer(meta[`${META}clientInfo`], meta[`${META}clientCapabilities`], logLevel);
+  }
+  if (method === 'initialize') return describePeer(params?.clientInfo, params?.capabilities, 'debug');
+  return session?.peer ?? { capabilities: [], logLevel: 'debug' };
+}
+
+/** Keeps little, since a session stores it. */
+function describePeer(info: unknown, declared: unknown, logLevel: LogLevel | undefined): Peer {
+  const { name, version } = Object(info);
+  const client: ClientHint | undefined =
+    typeof name === 'string' && typeof version === 'string'
+      ? { name: name.slice(0, 200), version: version.slice(0, 200) }
+      : undefined;
+  const capabilities = ['sampling', 'elicitation', 'roots'].filter((capability) => Object(declared)[capability]);
+  return { client, capabilities, logLevel };
+}

@@ -1,0 +1,81 @@
+import type { Log } from '../log.js';
+import type { Policy } from '../policy/policy.js';
+import type { Controls } from '../state/settings.js';
+import type { Store } from '../state/store.js';
+import type { Interceptor } from './context.js';
+import type { ExposureFilter } from './exposure.js';
+import type { Registry } from './registry/registry.js';
+import { createRuntime, type Runtime } from './runtime.js';
+
+/** Bounds on what callers can make a server hold. */
+export interface Limits {
+  /** How long an idle session lasts. Default one hour. */
+  sessionMs: number;
+  /** How long a confirmation token lasts, and how long a client has to answer a handler. Default 15 minutes. */
+  tokenMs: number;
+  /** How long a notification stream stays open over HTTP. Default 24 hours. */
+  streamMs: number;
+  /** How long the store, `authenticate` or a lazy registration may keep a request waiting. Default 5,000. */
+  waitMs: number;
+  /** Subscribed resources for each session or stream. Default 100. */
+  subscriptions: number;
+  /** Open notification streams for each process. Default 1,000. */
+  streams: number;
+}
+
+/** Describes one server. */
+export interface ServerOptions {
+  /** Names the server to filters and in the store. Replicas share it. */
+  id: string;
+  registry: Registry;
+  /** Default: the id. */
+  name?: string;
+  /** Default `0.0.0`. */
+  version?: string;
+  description?: string;
+  /** For the model. Default: the description. */
+  instructions?: string;
+  /** Its path over HTTP. Default `/mcp`. */
+  route?: string;
+  policy?: Policy;
+  /** Exposure filters of this server alone. They run after the registry's. */
+  filters?: readonly ExposureFilter[];
+  /** The first is the outermost. */
+  interceptors?: readonly Interceptor[];
+  /** Serves the discover, get-info and execute tools. Default `true`. */
+  abilityTools?: boolean;
+  /** Serves `get-site-info`. Default `true`. */
+  siteInfo?: boolean;
+  /** Items for each page of a list. Default: one page. */
+  pageSize?: number;
+  /** The arguments that name a call's target in logs. Default `id`, `post_id`, `attachment_id`, `media_id`, `user_id`, `slug`, `name`. */
+  targetKeys?: readonly string[];
+  /** Default: a memory store of its own. */
+  store?: Store;
+  /** Default: JSON lines on stderr. */
+  log?: Log;
+  limits?: Partial<Limits>;
+}
+
+/** A server, with its owner's controls. A binding serves it over HTTP or stdio. */
+export interface Server extends Controls {
+  readonly id: string;
+  readonly name: string;
+  readonly description: string | undefined;
+  readonly route: string;
+}
+
+const runtimes = new WeakMap<Server, Runtime>();
+
+/** Makes a server from a registry and a policy. Throws if the options contradict each other. */
+export function defineServer(options: ServerOptions): Server {
+  const runtime = createRuntime(options);
+  runtimes.set(runtime.server, runtime);
+  return runtime.server;
+}
+
+export function runtimeOf(server: Server): Runtime {
+  const runtime = runtimes.get(server);
+  if (!runtime) throw new TypeError('Expected a server made by defineServer().');
+  return runtime;
+}

@@ -1,0 +1,171 @@
+import { assertTier, type Tier } from '../../policy/tiers.js';
+import { normalUri } from '../../policy/uri.js';
+import { assertKeys, type Item } from '../../policy/visibility.js';
+import { type MirroredArgument, mirroredArguments } from '../../protocol/mirrored.js';
+import { prepared } from '../../protocol/serialize.js';
+import { admitPreview, admitToken, CONFIRM_TOKEN, underResult } from './advertise.js';
+import type {
+  Ability,
+  AbilityDefinition,
+  Definition,
+  PromptArgument,
+  PromptDefinition,
+  ResourceDefinition,
+  TemplateDefinition,
+} from './definitions.js';
+import { type CompiledSchema, compileSchema } from './schema.js';
+import type { JsonSchema } from './schema-types.js';
+import { parseUriTemplate, type UriTemplate } from './uri-template.js';
+
+/** A registered item: what the gates see, what lists show, and what was written. */
+export interface Entry<D = unknown> {
+  item: Item;
+  listed: object;
+  definition: D;
+}
+
+export type AnyAbility = AbilityDefinition<JsonSchema | undefined, JsonSchema | undefined>;
+
+export interface AbilityEntry extends Entry<AnyAbility> {
+  ability: Ability;
+  input: CompiledSchema;
+  output?: CompiledSchema;
+  /** Whether a direct call's structured result travels under `result`. */
+  wraps: boolean;
+  /** The arguments that 2026-07-28 clients repeat in HTTP headers. */
+  mirrored: MirroredArgument[];
+  /** As the get-info tool shows them. */
+  schemas: { input_schema: JsonSchema; output_schema?: JsonSchema };
+}
+
+export type PromptEntry = Entry<PromptDefinition<Record<string, PromptArgument>>>;
+export type ResourceEntry = Entry<ResourceDefinition>;
+export type TemplateEntry = Entry<TemplateDefinition<string>> & { template: UriTemplate };
+
+const COMMON = ['name', 'label', 'description', 'tags', 'tier', 'capability', 'when', 'handler'];
+const ABILITY = 'category annotations direct toolName public input output advertise permission confirm'.split(' ');
+
+export function abilityEntry(definition: AnyAbility): AbilityEntry {
+  const { name, description, category, confirm, advertise, annotations = {} } = definition;
+  const owner = `Ability "${name}"`;
+  if (!/^[a-z0-9_-]+\/[a-z0-9_-]+$/.test(name)) {
+    throw new Error(`${owner} must be named namespace/name, in lower-case letters, digits, "-" and "_".`);
+  }
+  const toolName = definition.toolName ?? name.replace('/', '-');
+  if (!/^[\w.-]{1,128}$/.test(toolName)) {
+    throw new Error(`${owner} has the tool name "${toolName}". Use up to 128 letters, digits, ".", "-" and "_".`);
+  }
+  assertKeys(
+    annotations,
+    ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'],
+    `${owner}: "annotations"`,
+  );
+  const rules = rulesOf(definition, ABILITY, owner, annotations.readOnlyHint === true ? 'read' : 'write');
+
+  const input = blaming(`${owner} has a bad input schema`, () => {
+    const schema = compileSchema(definition.input ?? { type: 'object' }, 'input', advertise?.input);
+    if ((schema.json.type ?? 'object') !== 'object') throw new Error('it must describe an object');
+    if (confirm && CONFIRM_TOKEN in Object(schema.json.properties)) throw new Error(`${CONFIRM_TOKEN} is reserved`);
+    return schema;
+  });
+  const declared = definition.output;
+  const output =
+    declared && blaming(`${owner} has a bad output schema`, () => compileSchema(declared, 'output', advertise?.output));
+  const wraps = output !== undefined && output.json.type !== 'object';
+  const inputSchema = { type: 'object', ...(confirm ? admitToken(input.json) : input.json) };
+  const shown = (schema?: JsonSchema): JsonSchema | undefined => (schema && confirm ? admitPreview(schema) : schema);
+
+  return {
+    definition,
+    item: Object.freeze({ kind: 'tool', name: toolName, alias: name, ...rules }),
+    ability: Object.freeze({
+      name,
+      label: definition.label ?? name,
+      description,
+      category,
+      annotations: Object.freeze({ ...annotations }),
+      public: definition.public === true,
+      ...rules,
+    }),
+    input,
+    output,
+    wraps,
+    mirrored: mirroredArguments(input.json),
+    schemas: { input_schema: inputSchema, output_schema: shown(output?.json) },
+    listed: prepared({
+      name: toolName,
+      title: definition.label,
+      description,
+      inputSchema,
+      outputSchema: shown(wraps ? underResult(output.json) : output?.json),
+      annotations: definition.annotations,
+    }),
+  };
+}
+
+export function promptEntry(definition: PromptEntry['definition']): PromptEntry {
+  const { name, label, description } = definition;
+  const rules = rulesOf(definition, ['arguments'], `Prompt "${name}"`);
+  const parameters = Object.entries(definition.arguments ?? {}).map(([name, { description, required }]) => ({
+    name,
+    description,
+    required,
+  }));
+  return {
+    definition,
+    item: Object.freeze({ kind: 'prompt', name, ...rules }),
+    listed: { name, title: label, description, arguments: parameters },
+  };
+}
+
+export function resourceEntry(definition: ResourceDefinition): ResourceEntry {
+  const { name, label, description, mimeType } = definition;
+  const owner = `Resource "${definition.uri}"`;
+  if (!URL.canParse(definition.uri)) throw new Error(`${owner} needs a URI with a scheme.`);
+  const uri = normalUri(definition.uri);
+  const rules = rulesOf(definition, ['uri', 'mimeType'], owner);
+  return {
+    definition,
+    // Patterns are written against the URI as it was registered.
+    item: Object.freeze({ kind: 'resource', name: uri, alias: definition.uri, ...rules }),
+    listed: { uri, name, title: label, description, mimeType },
+  };
+}
+
+export function templateEntry(definition: TemplateDefinition<string>): TemplateEntry {
+  const { uriTemplate, name, label, description, mimeType } = definition;
+  const owner = `Template "${uriTemplate}"`;
+  const rules = rulesOf(definition, ['uriTemplate', 'mimeType', 'complete'], owner);
+  const template = blaming(`${owner} is not supported`, () => parseUriTemplate(uriTemplate));
+  assertKeys(definition.complete ?? {}, template.variables, `${owner}: "complete"`);
+  return {
+    definition,
+    template,
+    item: Object.freeze({ kind: 'template', name: uriTemplate, ...rules }),
+    listed: { uriTemplate, name, title: label, description, mimeType },
+  };
+}
+
+function rulesOf(
+  definition: Definition & { name: string; handler: unknown },
+  keys: readonly string[],
+  owner: string,
+  defaultTier: Tier = 'read',
+): Pick<Item, 'tags' | 'tier' | 'capability'> {
+  assertKeys(definition, [...COMMON, ...keys], owner);
+  const { name, tags = [], tier = defaultTier, capability, handler } = definition;
+  if (typeof name !== 'string' || ['', '__proto__', 'constructor'].includes(name)) {
+    throw new Error(`${owner} needs another name.`);
+  }
+  if (typeof handler !== 'function') throw new Error(`${owner} needs a handler.`);
+  if (!Array.isArray(tags)) throw new Error(`${owner}: "tags" must be an array of strings.`);
+  return { tags: Object.freeze([...tags]), tier: assertTier(tier, owner), capability };
+}
+
+function blaming<T>(problem: string, build: () => T): T {
+  try {
+    return build();
+  } catch (cause) {
+    throw new Error(`${problem}: ${(cause as Error).message}.`, { cause });
+  }
+}

@@ -1,0 +1,77 @@
+import { within } from '../deadline.js';
+import { Refusal } from '../protocol/errors.js';
+import { beginAsking } from './asking.js';
+import { confirm, preview } from './confirmation.js';
+import { handlerContext, intercept } from './invoke.js';
+import { CONFIRM_TOKEN } from './registry/advertise.js';
+import { Content, type ContentBlock } from './registry/content.js';
+import type { AbilityEntry } from './registry/entries.js';
+import type { Turn } from './turn.js';
+
+type Arguments = Record<string, unknown>;
+
+/** What an ability gave, before it is shaped for a direct call or for the execute tool. */
+export interface Outcome {
+  data: unknown;
+  blocks?: readonly ContentBlock[];
+}
+
+/** The steps after the gates: validation, permission, confirmation, interceptors, the ability, output validation. */
+export async function runAbility(
+  turn: Turn,
+  entry: AbilityEntry,
+  given: Arguments,
+  kind: 'tool' | 'ability',
+): Promise<Outcome> {
+  const { definition } = entry;
+  const name = kind === 'tool' ? entry.item.name : entry.ability.name;
+  const { [CONFIRM_TOKEN]: token, ...rest } = given;
+  const sent = definition.confirm ? rest : given;
+
+  // A copy, since a schema may hand its own input to a handler that changes it.
+  const input = await validInput(entry, structuredClone(sent), name);
+  await assertPermitted(turn, entry, input);
+
+  const asking = await beginAsking(turn, [kind, name, given]);
+  if (definition.confirm && !asking.resumed) {
+    // Models often fill an optional string with "" or null.
+    if (!token) return { data: await preview(turn, { entry, sent, input }) };
+    await confirm(turn, { entry, sent, input }, token);
+  }
+
+  const result = await intercept(turn, { kind, name, input }, () =>
+    definition.handler(input, handlerContext(turn, asking)),
+  );
+  const outcome = result instanceof Content ? { data: result.data, blocks: result.blocks } : { data: result };
+  return { ...outcome, data: await validOutput(entry, outcome.data) };
+}
+
+export async function validInput(entry: AbilityEntry, given: Arguments, name: string): Promise<Arguments> {
+  const checked = await entry.input.check(given);
+  if (checked.problem === undefined) return checked.value as Arguments;
+  throw new Refusal('invalid_input', `Ability "${name}" has invalid input: ${checked.problem}`);
+}
+
+async function validOutput({ output, ability }: AbilityEntry, data: unknown): Promise<unknown> {
+  if (!output) return data;
+  const checked = await output.check(data);
+  if (checked.problem === undefined) return checked.value;
+  throw new Error(`Ability "${ability.name}" broke its output schema: ${checked.problem}`);
+}
+
+async function assertPermitted(turn: Turn, { definition, ability }: AbilityEntry, input: Arguments): Promise<void> {
+  if (!definition.permission) return;
+  let answer: unknown;
+  try {
+    answer = await within(turn.runtime.policy.timeoutMs, definition.permission(input, turn.context));
+  } catch (error) {
+    answer = error;
+  }
+  if (answer === true) return;
+  if (answer instanceof Refusal) throw answer;
+  if (answer !== false) {
+    const message = `The permission check of "${ability.name}" gave no boolean, so the call was denied.`;
+    turn.runtime.log({ level: 'error', event: 'policy_failed', message, error: answer });
+  }
+  throw new Refusal('permission_denied', 'Permission denied. Use an account that is allowed to do this.');
+}

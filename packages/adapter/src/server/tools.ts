@@ -1,0 +1,73 @@
+import { countTools } from '../filter/counts.js';
+import { decide } from '../filter/gates.js';
+import { reaches } from '../policy/tiers.js';
+import { INVALID_PARAMS, RpcError } from '../protocol/errors.js';
+import { assertMirroredArguments } from '../protocol/mirrored.js';
+import { describe, discover, reach } from './abilities.js';
+import { DISCOVER_TOOL, EXECUTE_TOOL, GET_INFO_TOOL, SITE_INFO } from './builtins.js';
+import { intercept } from './invoke.js';
+import type { AbilityEntry } from './registry/entries.js';
+import { type Outcome, runAbility, validInput } from './run.js';
+import { assertNotPaused, type Turn } from './turn.js';
+
+type Arguments = Record<string, unknown>;
+
+/** `observed` runs work inside the interceptors. A withheld ability is refused before that. */
+type Builtin = (turn: Turn, input: Arguments, observed: (work: () => unknown) => Promise<unknown>) => Promise<unknown>;
+
+const BUILTINS = new Map<AbilityEntry, Builtin>([
+  [SITE_INFO, (turn, _, observed) => observed(() => siteInfo(turn))],
+  [DISCOVER_TOOL, (turn, _, observed) => observed(() => discover(turn))],
+  [
+    GET_INFO_TOOL,
+    async (turn, input, observed) => {
+      const entry = await reach(turn, input.ability_name as string, 'get_info');
+      return observed(() => describe(entry));
+    },
+  ],
+  [
+    EXECUTE_TOOL,
+    async (turn, input) => {
+      const entry = await reach(turn, input.ability_name as string, 'execute');
+      const { data, blocks } = await runAbility(turn, entry, input.parameters as Arguments, 'ability');
+      return { success: true, data: data ?? blocks ?? null };
+    },
+  ],
+]);
+
+export async function callTool(turn: Turn): Promise<object> {
+  const { exchange, offer, caller } = turn;
+  const { name, arguments: given = {} } = exchange.params;
+  assertNotPaused(turn);
+
+  const entry = offer.direct.get(name);
+  const gate = entry && (await decide(entry.item, caller));
+  if (!entry || (gate && caller.policy.conceals)) throw new RpcError(INVALID_PARAMS, `Tool not found: ${name}`);
+  if (gate) throw gate.refusal(entry.item, caller);
+  if (exchange.modern && exchange.headers) assertMirroredArguments(exchange.headers, entry.mirrored, given);
+
+  const builtin = BUILTINS.get(entry);
+  if (!builtin) return toResult(await runAbility(turn, entry, given, 'tool'), entry);
+  const input = await validInput(entry, given, name);
+  const data = await builtin(turn, input, (work) => intercept(turn, { kind: 'tool', name, input }, work));
+  return toResult({ data }, entry);
+}
+
+async function siteInfo({ runtime, offer, caller }: Turn): Promise<object> {
+  const { id, name, description } = runtime.server;
+  const { scopeTier, settings } = caller;
+  const tier = reaches(scopeTier, settings.tier) ? settings.tier : scopeTier;
+  return { id, name, description, tier, tools: await countTools([...offer.direct.values()], caller) };
+}
+
+function toResult({ data, blocks }: Outcome, { wraps }: AbilityEntry): object {
+  const text = typeof data === 'string' ? data : JSON.stringify(data);
+  // Parsed back, so that dates and class instances are what the wire would make of them.
+  const json = typeof data === 'string' || text === undefined ? data : JSON.parse(text);
+  const isObject = typeof json === 'object' && json !== null && !Array.isArray(json);
+  return {
+    content: blocks ?? (text === undefined ? [] : [{ type: 'text', text }]),
+    ...(wraps ? { structuredContent: { result: json ?? null } } : isObject && { structuredContent: json }),
+    isError: false,
+  };
+}

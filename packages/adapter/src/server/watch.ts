@@ -1,0 +1,52 @@
+import { randomUUID } from 'node:crypto';
+import { Refusal } from '../protocol/errors.js';
+import type { ServerEvent } from '../state/events.js';
+import { createAnnouncer, type Interest } from './announcer.js';
+import type { Runtime } from './runtime.js';
+import type { Exchange } from './turn.js';
+
+const RECHECK_MS = 30_000;
+
+/**
+ * Announces changes on one stream, and resolves when it ends. Every delivery is decided afresh from the stream's own
+ * credential, so a caller hears only of its own lists, and of resources that it may read at that moment.
+ */
+export async function watch(runtime: Runtime, exchange: Exchange, interest: Interest): Promise<void> {
+  const { limits, streams, events, source } = runtime;
+  if (streams.size >= limits.streams)
+    throw new Refusal('too_many_streams', 'Too many streams are open. Try again later.');
+
+  const id = randomUUID();
+  const ending = new AbortController();
+  const ended = new Promise((resolve) => ending.signal.addEventListener('abort', resolve));
+  const end = (): void => ending.abort();
+  const announcer = createAnnouncer(runtime, exchange, interest, ending);
+
+  function hear(event: ServerEvent): void {
+    if (event.type === 'policy') announcer.listsChanged();
+    if (event.type === 'resource') announcer.resourceChanged(event.uri);
+    if (event.type === 'hang-up' && event.session === exchange.session?.id && event.except !== id) end();
+  }
+
+  streams.add(end);
+  exchange.signal.addEventListener('abort', end);
+  source.listeners.add(announcer.listsChanged);
+  const recheck = setInterval(announcer.recheck, Math.min(RECHECK_MS, limits.sessionMs / 2)).unref();
+  const expiry = exchange.headers && setTimeout(end, limits.streamMs).unref();
+  let stop: (() => void) | undefined;
+  try {
+    stop = await events.listen(hear);
+    // A message may go out on only one of a session's streams, so the newest replaces the others.
+    if (exchange.session) await events.publish({ type: 'hang-up', session: exchange.session.id, except: id });
+    await announcer.start();
+    if (!exchange.signal.aborted) await ended;
+  } finally {
+    end();
+    stop?.();
+    streams.delete(end);
+    exchange.signal.removeEventListener('abort', end);
+    source.listeners.delete(announcer.listsChanged);
+    clearInterval(recheck);
+    clearTimeout(expiry);
+  }
+}
