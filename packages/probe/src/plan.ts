@@ -38,15 +38,47 @@ export interface StdioEndpoint {
 /** One caller. */
 export interface Principal {
   name: string;
-  /** The caller without credentials that the kit adds. It may be refused at login. */
+  /** The caller without credentials. Being refused at login is no fault, whatever is expected of it. */
   anonymous?: boolean;
+  /** The kit added this caller, and the config does not name it. */
+  added?: boolean;
   endpoint: HttpEndpoint | StdioEndpoint;
   hidden: Selection;
   visible: Selection;
-  /** Abilities exposed to this caller that their own permission check denies. */
+  /** Abilities exposed to this caller that their own permission check denies. `*` is a wildcard. */
   denied?: readonly string[];
+  /** Callers of different tenants share nothing private. */
+  tenant?: string;
+  /** Text that only the principals who declare it may receive. */
+  owns?: readonly string[];
+  /** Calls that this caller must be refused, although it lists the tool. */
+  refused?: readonly RefusedCall[];
   /** From the lock file: the exact names this caller may see. Anything more fails `listing/expectations`. */
   locked?: Selection;
+}
+
+/** A tool call that one principal must be refused. */
+export interface RefusedCall {
+  tool: string;
+  arguments: JsonObject;
+}
+
+/** An item as one principal was listed it when the lock file was written. */
+export interface LockedItem {
+  principal: string;
+  kind: 'tool' | 'prompt' | 'resource' | 'template' | 'ability';
+  name: string;
+  /** The entry as a list gives it, without its prose: the name or URI, the schemas and the annotations. */
+  definition: JsonObject;
+}
+
+/** Further places where a client can claim who it is, and values to claim there. */
+export interface IdentityClaims {
+  headers: readonly string[];
+  query: readonly string[];
+  /** Keys of `_meta`. */
+  meta: readonly string[];
+  values: readonly string[];
 }
 
 /** The three tools through which abilities are reached. */
@@ -106,6 +138,18 @@ export interface Plan {
   /** Resources probed for each template or parent path. */
   sample: number;
   disclosure: Record<Surface, Disclosure>;
+  /** The part of `disclosure` that the config or its preset asked for. The rest is the default. */
+  chosenDisclosure: Partial<Record<Surface, Disclosure>>;
+  /** Match the text of refusals that the server sends as successes. None keeps state between matches. */
+  refusals: readonly RegExp[];
+  /** Objects and tools that everyone may reach on purpose. `*` is a wildcard. */
+  shared: readonly string[];
+  timing: boolean;
+  identity: IdentityClaims;
+  /** What the lock file records, also for principals who take no part in this run. */
+  lockedItems: readonly LockedItem[];
+  /** Principals without credentials in this run, for whom the lock file stands in. */
+  absent: readonly Pick<Principal, 'name' | 'owns'>[];
   abilities: AbilityTools;
   counts?: Counts;
   confirmation?: Confirmation;

@@ -52,6 +52,10 @@ const layered = <T extends object>(base: T, ...layers: (Partial<T> | undefined)[
     ),
   );
 
+/** With the `g` or `y` flag, one match would decide where the next starts. */
+const stateless = (pattern: string | RegExp): RegExp =>
+  new RegExp(pattern, new RegExp(pattern).flags.replace(/[gy]/g, ''));
+
 /** Applies the preset and the defaults, and fetches each principal's first credentials. */
 export function resolvePlan(
   loaded: Loaded,
@@ -62,6 +66,7 @@ export function resolvePlan(
   const preset: Preset = config.preset ? presets[config.preset] : {};
   const context = { ...loaded, secrets, signal, limits: layered(defaultLimits, config.limits) };
   return within(loaded.label, async () => {
+    const chosenDisclosure = layered<Plan['chosenDisclosure']>({}, preset.disclosure, config.disclosure);
     const settings = {
       seed: config.seed ?? randomInt(2 ** 31),
       calls: config.calls ?? 'read-only',
@@ -69,7 +74,14 @@ export function resolvePlan(
       untried: config.untried ?? {},
       rate: config.rate,
       sample: config.sample ?? 20,
-      disclosure: layered(defaultDisclosure, preset.disclosure, config.disclosure),
+      disclosure: layered(defaultDisclosure, chosenDisclosure),
+      chosenDisclosure,
+      refusals: (config.refusals ?? []).map(stateless),
+      shared: config.shared ?? [],
+      timing: config.timing ?? false,
+      identity: layered<Plan['identity']>({ headers: [], query: [], meta: [], values: [] }, config.identity),
+      lockedItems: [],
+      absent: [],
       abilities: layered(defaultAbilities, preset.abilities, config.abilities),
       counts: countsOf(config, preset),
       confirmation: confirmationOf(config, preset),

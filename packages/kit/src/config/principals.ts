@@ -9,7 +9,7 @@ import type { ReportedPrincipal } from '../report.js';
 import type { Context } from './context.js';
 import { keyError } from './problems.js';
 import { readServerEntry, type ServerEntry } from './server-entry.js';
-import type { EndpointConfig, PrincipalConfig } from './types.js';
+import type { Config, EndpointConfig, PrincipalConfig } from './types.js';
 
 /** A principal as the runner needs it, and as a report may show it. */
 export interface Caller {
@@ -32,29 +32,46 @@ export async function resolveCallers(context: Context): Promise<Caller[]> {
   if (config.command && (config.url || config.fetch))
     throw keyError(['command'], `cannot be used together with ${config.url ? 'url' : 'fetch'}; keep one`);
   const callers: Caller[] = [];
+  const declared = declaredAnonymous(config);
   for (const [name, own] of Object.entries(config.principals)) {
+    if (own === declared) continue;
     const caller = await resolveCaller(name, own, context);
     const twin = callers.find((other) => same(other, caller))?.principal.name;
     if (twin !== undefined)
       throw keyError(['principals', name], `has the same credentials at the same endpoint as "${twin}"`);
     callers.push(caller);
   }
-  const anonymous = await anonymousCaller(callers, context);
-  return anonymous && !callers.some((caller) => same(caller, anonymous)) ? [...callers, anonymous] : callers;
+  const anonymous = await anonymousCaller(callers, declared, context);
+  const twin = anonymous && callers.find((caller) => same(caller, anonymous))?.principal.name;
+  if (declared && twin !== undefined)
+    throw keyError(['principals', 'anonymous'], `is the same caller as "${twin}", who has no credentials either`);
+  return anonymous && twin === undefined ? [...callers, anonymous] : callers;
+}
+
+/** With a way of its own to log in or to reach the server, `anonymous` is a name like any other. */
+function declaredAnonymous({ principals: { anonymous }, command }: Config): PrincipalConfig | undefined {
+  const ordinary = command || [...httpKeys, ...stdioKeys, 'server' as const].some((key) => anonymous?.[key]);
+  return ordinary ? undefined : anonymous;
 }
 
 const same = (a: Caller, b: Caller): boolean =>
   a.identities.some((one) => b.identities.some((other) => isDeepStrictEqual(one, other)));
 
-async function anonymousCaller(named: readonly Caller[], context: Context): Promise<Caller | undefined> {
+async function anonymousCaller(
+  named: readonly Caller[],
+  declared: PrincipalConfig | undefined,
+  context: Context,
+): Promise<Caller | undefined> {
   const { config } = context;
   const first = named.map(({ principal }) => principal.endpoint).find((endpoint) => 'url' in endpoint);
-  if (!first) return undefined;
-  const { url = inProcessUrl, fetch } = config.url || config.fetch ? config : first;
+  if (!first && !declared) return undefined;
+  if (declared?.tenant) throw keyError(['principals', 'anonymous', 'tenant'], 'a caller without credentials has none');
+  const reached = config.url || config.fetch ? config : first;
+  const endpoint = reached && { url: withoutCredentials(reached.url ?? inProcessUrl), fetch: reached.fetch };
   let name = 'anonymous';
-  while (Object.hasOwn(config.principals, name)) name += '_';
-  const caller = await resolveCaller(name, { url: withoutCredentials(url), fetch }, context);
-  return { ...caller, principal: { ...caller.principal, anonymous: true } };
+  while (!declared && Object.hasOwn(config.principals, name)) name += '_';
+  const caller = await resolveCaller(name, { ...declared, ...endpoint }, context);
+  return { ...caller, principal: { ...caller.principal, anonymous: true, added: !declared } };
 }
 
 async function resolveCaller(name: string, own: PrincipalConfig, context: Context): Promise<Caller> {
@@ -71,8 +88,13 @@ async function resolveCaller(name: string, own: PrincipalConfig, context: Contex
   const { endpoint, shown, identities } = overHttp
     ? await reachHttp(name, own, base, context)
     : reachStdio(name, own, base, context);
-  const { hidden = {}, visible = {}, denied } = own;
-  return { principal: { name, endpoint, hidden, visible, denied }, shown: { name, ...shown }, identities };
+  const { hidden = {}, visible = {}, denied, tenant, owns } = own;
+  const refused = own.refused?.map(({ tool, arguments: given = {} }) => ({ tool, arguments: given }));
+  return {
+    principal: { name, endpoint, hidden, visible, denied, tenant, owns, refused },
+    shown: { name, ...shown },
+    identities,
+  };
 }
 
 async function reachHttp(name: string, own: PrincipalConfig, base: ServerEntry, context: Context): Promise<Reached> {

@@ -37,7 +37,8 @@ async function importConfig(file: string): Promise<unknown> {
 }
 
 /** Keys under which YAML must not turn `007`, `1.10` or a 20-digit token into another number. */
-const textKey = /^(headers|env|command|args|oauth|server|hooks|hidden|visible|denied|untried|principal|tool)$/;
+const textKey =
+  /^(headers|env|command|args|oauth|server|hooks|hidden|visible|denied|untried|principal|tool|tenant|owns|shared|refusals|identity|tls)$/;
 const jsonKey = /^(arguments|altered)$/;
 
 /** Parses YAML, and so JSON. An error gives the place and never the line's text, which may hold a credential. */

@@ -1,10 +1,13 @@
 import { type Check, isObject } from '@mcp-exposure/probe/internal';
 import { z } from 'zod';
+import { messageOf } from './problems.js';
 import type { Config, PrincipalConfig } from './types.js';
 import {
   argv,
   callable,
   count,
+  flag,
+  headerName,
   headersSchema,
   json,
   milliseconds,
@@ -13,6 +16,7 @@ import {
   numeric,
   object,
   orEmpty,
+  phrase,
   surfaces,
   text,
   url,
@@ -52,6 +56,12 @@ const principal: z.ZodType<PrincipalConfig> = object({
   hidden: object(surfaces(names)).optional().describe('What this caller must not see. * is a wildcard.'),
   visible: object(surfaces(names)).optional().describe('What this caller must see. * is a wildcard.'),
   denied: names.optional().describe('Exposed abilities that their own permission check denies to this caller.'),
+  tenant: phrase.optional().describe('Callers of different tenants share nothing private.'),
+  owns: z.array(phrase).optional().describe('Text that only the principals who declare it may receive.'),
+  refused: z
+    .array(object({ tool: name, arguments: json.optional() }))
+    .optional()
+    .describe('Calls that this caller must be refused, although it lists the tool. Each is really sent, once.'),
 });
 
 const hook = z
@@ -74,13 +84,26 @@ function hasGroup(pattern: string): boolean {
   }
 }
 
+const refusal = z.union([name, z.instanceof(RegExp).meta({ not: {} })]).superRefine((pattern, context) => {
+  try {
+    if (new RegExp(pattern).test('')) context.addIssue('matches any answer, so every result would count as a refusal');
+  } catch (error) {
+    context.addIssue(messageOf(error));
+  }
+});
+
+const checkNames = z.union([name, names], 'expected a name or a list').optional();
+
 export const overridableKeys = {
   calls: z
     .enum(['read-only', 'invalid', 'all'])
     .optional()
     .describe('Which tool calls the kit may send. On a broken server a hidden tool really runs.'),
   seed: numeric(z.int().nonnegative()).optional().describe('Repeats the random choices of an earlier run.'),
-  only: z.union([name, names], 'expected a name or a list').optional().describe('Check ids, suite names or globs.'),
+  only: checkNames.describe('Checks to run: ids, suite names or globs.'),
+  skip: checkNames.describe('Checks to leave out: ids, suite names or globs.'),
+  rate: numeric(z.number().positive()).optional().describe('Requests a second.'),
+  timing: flag.optional().describe('Compares how long refusals take. That costs many requests.'),
   baseline: name.optional().describe('The file of known findings.'),
 };
 
@@ -103,11 +126,20 @@ export const configSchema: z.ZodType<Config> = object({
   untried: object({ ...surfaces(names), reason: name.optional() })
     .optional()
     .describe('Accepted as not called: warns, and never passes.'),
-  rate: numeric(z.number().positive()).optional().describe('Requests a second.'),
   sample: count.optional().describe('Resources probed for each template or parent path.'),
   disclosure: object(surfaces(z.enum(['conceal', 'explain', 'challenge'])))
     .optional()
     .describe("What a hidden item's refusal may say."),
+  refusals: z.array(refusal).optional().describe('Regular expressions for refusals that are sent as successes.'),
+  shared: z.array(phrase).optional().describe('Objects and tools that everyone may reach. * is a wildcard.'),
+  identity: object({
+    headers: z.array(headerName).optional(),
+    query: names.optional(),
+    meta: names.optional(),
+    values: z.array(phrase).optional(),
+  })
+    .optional()
+    .describe("The server's own headers, query parameters and _meta keys that could name a caller."),
   preset: z.enum(['wordpress', 'saddle', 'yii3']).optional().describe('Fills in names and paths for a kind of server.'),
   abilities: object({
     discover: name.optional(),

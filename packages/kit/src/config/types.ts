@@ -6,6 +6,7 @@ import type {
   Disclosure,
   FetchHandler,
   Hooks,
+  IdentityClaims,
   JsonObject,
   Limits,
   Selection,
@@ -57,8 +58,14 @@ export interface PrincipalConfig extends EndpointConfig {
   hidden?: Selection;
   /** What this caller must see. */
   visible?: Selection;
-  /** Abilities exposed to this caller that their own permission check denies. */
+  /** Abilities exposed to this caller that their own permission check denies. `*` is a wildcard. */
   denied?: readonly string[];
+  /** Callers of different tenants share nothing private. */
+  tenant?: string;
+  /** Text that only the principals who declare it may receive. */
+  owns?: readonly string[];
+  /** Calls that this caller must be refused, although it lists the tool. Each is really sent, once. */
+  refused?: readonly { tool: string; arguments?: JsonObject }[];
 }
 
 /** What to check, as whom, and what the kit may call. Any string may hold `${ENV}` names. */
@@ -66,6 +73,7 @@ export interface Config extends EndpointConfig {
   /** For editors. */
   $schema?: string;
   version?: 1;
+  /** The callers, by name. One named `anonymous` that has no credentials may be refused at login. */
   principals: Record<string, PrincipalConfig>;
   /** Which tool calls the kit may send. The default is `read-only`. */
   calls?: CallLevel;
@@ -80,7 +88,17 @@ export interface Config extends EndpointConfig {
   seed?: number;
   /** Checks to run: ids, suite names, or globs with `*`. */
   only?: string | readonly string[];
+  /** Checks to leave out, named as for `only`. */
+  skip?: string | readonly string[];
   disclosure?: Partial<Record<Surface, Disclosure>>;
+  /** Regular expressions for refusals that the server sends as successes. */
+  refusals?: readonly (string | RegExp)[];
+  /** Objects and tools that everyone may reach on purpose. `*` is a wildcard. */
+  shared?: readonly string[];
+  /** Whether to compare how long refusals take. That costs many requests. */
+  timing?: boolean;
+  /** The server's own headers, query parameters and `_meta` keys that could name a caller, and values to try there. */
+  identity?: Partial<IdentityClaims>;
   preset?: 'wordpress' | 'saddle' | 'yii3';
   abilities?: Partial<AbilityTools>;
   counts?: Partial<Counts>;

@@ -22,6 +22,12 @@ export const callable = <T = () => never>(): z.ZodType<T> =>
 export const numeric = (schema: z.ZodNumber): z.ZodType<number> =>
   z.preprocess((value) => (typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value), schema);
 
+/** `${ENV}` gives text, and YAML 1.1 taught people `yes` and `no`. */
+export const flag = z.preprocess(
+  (value) => (typeof value === 'string' ? (z.stringbool().safeParse(value).data ?? value) : value),
+  z.boolean('expected true or false'),
+);
+
 /** YAML's `guest:` with nothing after it. */
 export const orEmpty = <T>(schema: z.ZodType<T>): z.ZodType<Partial<T>> =>
   schema.nullable().transform((value) => value ?? {});
@@ -32,6 +38,7 @@ export const text = z
     error: ({ input }) => (input == null ? 'needs a value' : 'expected text'),
   })
   .transform(String);
+export const phrase = text.pipe(z.string().trim().min(1, 'is empty'));
 export const count = numeric(z.int().positive());
 export const milliseconds = numeric(
   z
@@ -47,8 +54,11 @@ export const url = z
   .trim()
   .refine((value) => /^https?:\/\//i.test(value) && URL.canParse(value), 'expected an http:// or https:// URL');
 
+const headerToken = /^[\w!#$%&'*+.^`|~-]+$/;
+
+export const headerName = z.string().regex(headerToken, 'is not a header name');
 export const headersSchema = z.record(
-  z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a header name; write "Name: value", with a space'),
+  z.string().regex(headerToken, 'is not a header name; write "Name: value", with a space'),
   text.pipe(
     z
       .string()

@@ -31,7 +31,7 @@ export function expandVariables(root: unknown, secrets: Secrets, at: readonly Pr
     if (Array.isArray(value)) return value.map(child);
     if (value instanceof URL || value instanceof Date) return value.toJSON();
     if (value instanceof Headers) return Object.fromEntries(value);
-    if (!isObject(value)) return value;
+    if (!isObject(value) || value instanceof RegExp) return value;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, child(item, key)]));
   }
 
