@@ -21,7 +21,8 @@ const HOOKS: Record<string, string> = {
   contexts: 'returns [{ ability, context }]: the calls of the exposure filter',
   effects: 'returns { NAME: count }: how often each handler has run',
   target: 'returns { arguments, altered }: a disposable target to confirm',
-} satisfies Record<keyof Hooks, string>;
+  refusal: 'returns { code }: the code of the last refusal',
+} satisfies Record<keyof Hooks | 'refusal', string>;
 
 const RISKS = {
   invalid: 'It sends arguments that break the schema, which a server that does not validate may still act on.',
