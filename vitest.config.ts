@@ -16,6 +16,7 @@ export default defineConfig({
   },
   test: {
     include: ['test/**/*.test.ts', '{packages/*,suites,fixtures,examples}/test/**/*.test.ts'],
+    setupFiles: ['scripts/test-home.ts'],
     maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,

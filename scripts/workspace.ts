@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 /** The folders of the published packages. */
-export const PUBLISHED = ['packages/probe', 'suites', 'packages/kit', 'packages/adapter'];
+export const PUBLISHED = ['packages/probe', 'suites', 'packages/kit', 'packages/adapter', 'packages/gateway'];
 
 export interface Manifest {
   name: string;

@@ -11,6 +11,7 @@ const MAY_IMPORT = {
   suites: ['@mcp-exposure/probe'],
   'packages/kit': ['@mcp-exposure/probe', '@mcp-exposure/suites'],
   'packages/adapter': [],
+  'packages/gateway': ['@mcp-exposure/adapter'],
 };
 
 const importsOf = (file) => ts.preProcessFile(read(file)).importedFiles.map(({ fileName }) => fileName);
