@@ -12,6 +12,7 @@ import { redactError, redactReport } from './credentials/redact.js';
 import { Secrets } from './credentials/secrets.js';
 import { untilAborted } from './deadline.js';
 import type { Report, ReportedCheck } from './report.js';
+import { printableLines } from './reporters/printable.js';
 import { type Progress, runChecks } from './runner.js';
 import { allChecks, selectChecks } from './select.js';
 import { applyBaseline, readBaseline, writeBaseline } from './stored/baseline.js';
@@ -22,8 +23,14 @@ import { applyLock, readLock } from './stored/lock.js';
 export interface CheckOptions {
   /** Checks to run: ids, suite names, or globs with `*`. */
   only?: string | readonly string[];
+  /** Checks to leave out, named as in `only`. */
+  skip?: string | readonly string[];
   seed?: number;
   calls?: CallLevel;
+  /** Requests a second, at most. */
+  rate?: number;
+  /** Also compares how long answers take, which sends many more requests. */
+  timing?: boolean;
   /** The file of known findings, relative to the working directory. */
   baseline?: string;
   /** Aborting undoes what hooks changed, closes sessions, ends children, then rejects with the signal's reason. */
@@ -36,6 +43,9 @@ export interface CheckOptions {
  *
  * @param config - A config, or the path of a config file.
  * @throws `SetupError` if the config is wrong, the server is unreachable or a named principal cannot log in.
+ * @example
+ * const report = await check('mcp-exposure.config.yaml', { calls: 'invalid' });
+ * assert.equal(report.status, 'pass');
  */
 export async function check(config: Config | string, options: CheckOptions = {}): Promise<Report> {
   const secrets = new Secrets();
@@ -43,19 +53,21 @@ export async function check(config: Config | string, options: CheckOptions = {})
     return await run(await loadWith(await sourceOf(config), options, secrets), secrets, options);
   } catch (error) {
     options.signal?.throwIfAborted();
-    throw redactError(error, secrets);
+    // A test runner prints this, and it may quote the server.
+    const shown = redactError(error, secrets);
+    throw Object.assign(shown, { message: printableLines(shown.message), stack: printableLines(shown.stack ?? '') });
   }
 }
 
 /** Loads a config, and lets the options override it. */
 export async function loadWith(source: Source, options: CheckOptions, secrets: Secrets): Promise<Loaded> {
   const loaded = await load(source, secrets);
-  const { config } = loaded;
   const given = await within('options', () => parseWith(z.object(overridableKeys), options));
-  const { only = config.only, seed = config.seed, calls = config.calls } = given;
-  const baseline = given.baseline ? resolve(given.baseline) : config.baseline;
-  const overridden = [...(loaded.overridden ?? []), ...(given.calls ? ['calls'] : [])];
-  return { ...loaded, config: { ...config, only, seed, calls, baseline }, overridden };
+  const set = Object.entries({ ...given, baseline: given.baseline && resolve(given.baseline) }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const overridden = [...(loaded.overridden ?? []), ...set.map(([key]) => key)];
+  return { ...loaded, config: { ...loaded.config, ...Object.fromEntries(set) }, overridden };
 }
 
 /** A command that left one of these out would reach another server, or call more, than the run did. */
@@ -72,6 +84,8 @@ function flagsOf({ config, overridden = [] }: Loaded, callers: readonly Caller[]
     ...(overridden.includes('url') && url ? ['--url', url] : []),
     ...(overridden.includes('principals') ? principals.flatMap((principal) => ['--as', principal]) : []),
     ...(overridden.includes('calls') && config.calls ? ['--calls', config.calls] : []),
+    ...(overridden.includes('rate') ? ['--rate', String(config.rate)] : []),
+    ...(overridden.includes('timing') && config.timing ? ['--timing'] : []),
   ];
 }
 
@@ -83,7 +97,7 @@ export async function run(
 ): Promise<Report> {
   const started = performance.now();
   const known = allChecks(loaded);
-  const selected = selectChecks(known, loaded.config.only);
+  const selected = selectChecks(known, loaded.config);
   const lockFile = activePath('lock', loaded);
   const lock = lockFile ? await readLock(lockFile) : undefined;
   const baselineFile = (accept ? storedPath : activePath)('baseline', loaded);
@@ -106,6 +120,7 @@ export async function run(
       lock: lockFile && relative('.', lockFile),
       baseline: baselineFile && relative('.', baselineFile),
       principals: callers.map(({ shown }) => ({ ...shown, protocols: outcome.protocols[shown.name] ?? [] })),
+      ...(plan.absent.length > 0 && { absent: plan.absent.map(({ name }) => name) }),
       matrix: outcome.matrix,
       checks: outcome.checks,
       requests: outcome.requests,

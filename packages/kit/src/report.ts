@@ -35,13 +35,15 @@ export interface Report {
   reason?: string;
   /** The config file, relative to the working directory. */
   config?: string;
-  /** The `--url`, `--as` and `--calls` that took the place of the config's keys, as arguments of the command. */
+  /** The `--url`, `--as`, `--calls`, `--rate` and `--timing` that took the place of the config's keys, as arguments of the command. */
   flags?: string[];
   /** The lock file in force, relative to the working directory. */
   lock?: string;
   /** The baseline file in force, relative to the working directory. */
   baseline?: string;
   principals: ReportedPrincipal[];
+  /** Principals who had no credentials in this run, and for whom the lock file stood in. */
+  absent?: string[];
   matrix: MatrixRow[];
   checks: ReportedCheck[];
   requests: number;

@@ -13,9 +13,11 @@ export function allChecks({ config, label }: Loaded): Check[] {
   return all;
 }
 
-/** Picks by id, suite name or glob. A pattern that picks nothing is an error, since an empty run would pass. */
-export function selectChecks(all: readonly Check[], only: string | readonly string[] = []): Check[] {
-  const patterns = [only].flat().flatMap((list) => list.split(',').map((pattern) => pattern.trim()));
+type Patterns = string | readonly string[];
+
+/** Picks by id, suite name or glob. A pattern that picks nothing is a slip, and so an error. */
+function matching(all: readonly Check[], given: Patterns): Check[] {
+  const patterns = [given].flat().flatMap((list) => list.split(',').map((pattern) => pattern.trim()));
   const suiteOf = (id: string): string => id.replace(/\/.*/, '');
   const picks = (pattern: string, { id }: Check): boolean =>
     [id, suiteOf(id), `${suiteOf(id)}/`].some(matcher([pattern]));
@@ -27,5 +29,16 @@ export function selectChecks(all: readonly Check[], only: string | readonly stri
         all.flatMap(({ id }) => [id, suiteOf(id)]),
       )}`,
     );
-  return all.filter((check) => patterns.length === 0 || patterns.some((pattern) => picks(pattern, check)));
+  return all.filter((check) => patterns.some((pattern) => picks(pattern, check)));
+}
+
+/** The checks that `only` picks and `skip` does not. Leaving none is an error, since an empty run would pass. */
+export function selectChecks(
+  all: readonly Check[],
+  { only = [], skip = [] }: { only?: Patterns; skip?: Patterns },
+): Check[] {
+  const skipped = matching(all, skip);
+  const left = ([only].flat().length > 0 ? matching(all, only) : all).filter((check) => !skipped.includes(check));
+  if (left.length === 0) throw new SetupError('skip leaves no check to run.');
+  return left;
 }

@@ -22,6 +22,8 @@ const noTimeout = 2 ** 31 - 1;
  * A check that fails or is inconclusive is red, and so is a run in which nothing was hidden.
  *
  * @param config - A config, or the path of a config file.
+ * @example
+ * describeExposure('mcp-exposure.config.yaml', { skip: 'stale-holder' });
  */
 export function describeExposure(config: Config | string, options: DescribeOptions = {}): void {
   describe(options.name ?? 'mcp-exposure', async () => {
@@ -35,12 +37,16 @@ export function describeExposure(config: Config | string, options: DescribeOptio
       report = await check(config, { ...options, signal }).finally(stopListening);
     }, noTimeout);
 
-    for (const { id } of selectChecks(allChecks(loaded), loaded.config.only))
+    for (const { id } of selectChecks(allChecks(loaded), loaded.config))
       test(id, (context) => judge(id, report, context));
   });
 }
 
-async function judge(id: string, report: Report, { skip, annotate }: TestContext): Promise<void> {
+async function judge(
+  id: string,
+  report: Report,
+  { skip, annotate }: Pick<TestContext, 'skip'> & Partial<TestContext>,
+): Promise<void> {
   const result = report.checks.find((candidate) => candidate.id === id);
   if (!result) throw failure(`${id} did not run.`);
   const text = renderCheck(result, report, { color: false });
@@ -49,7 +55,8 @@ async function judge(id: string, report: Report, { skip, annotate }: TestContext
   const carriesVerdict = result.status !== 'skipped' || report.checks.every(({ status }) => status === 'skipped');
   if (report.reason && carriesVerdict) throw failure(`Inconclusive: ${printable(report.reason)}`);
   if (result.status === 'skipped') skip(printable(result.reason ?? 'does not apply'));
-  if (result.status === 'warn') await annotate(text, 'warning');
+  // Vitest has had annotations since 3.2.
+  if (result.status === 'warn') await (annotate ? annotate(text, 'warning') : console.warn(text));
 }
 
 /** Without a stack, which would point into the kit and not at the fault. */

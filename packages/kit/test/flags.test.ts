@@ -48,10 +48,18 @@ test.each([
 
 test('--only takes ids, suites, globs and lists, and keeps the order', () => {
   const all = ['listing/pages', 'listing/live', 'refusal/gate-order'].map((id) => ({ id }));
-  const ids = (only) => selectChecks(all, only).map(({ id }) => id);
+  const ids = (only) => selectChecks(all, { only }).map(({ id }) => id);
   expect(ids('listing')).toEqual(['listing/pages', 'listing/live']);
   expect(ids(['refusal/*', '*/live'])).toEqual(['listing/live', 'refusal/gate-order']);
   expect(ids('refusal, listing/pages')).toEqual(['listing/pages', 'refusal/gate-order']);
   expect(() => ids(['listing', 'refusals'])).toThrow('No check matches "refusals"; did you mean "refusal"?');
   expect(() => ids('')).toThrow('No check matches');
+});
+
+test('--skip takes from what --only picks, and may not leave nothing', () => {
+  const all = ['listing/pages', 'listing/live', 'refusal/gate-order'].map((id) => ({ id }));
+  expect(selectChecks(all, { skip: 'listing' })).toEqual([all[2]]);
+  expect(selectChecks(all, { only: 'listing', skip: ['*/live', 'refusal'] })).toEqual([all[0]]);
+  expect(() => selectChecks(all, { skip: 'listings' })).toThrow('No check matches "listings"');
+  expect(() => selectChecks(all, { only: 'refusal', skip: '*/gate-order' })).toThrow('leaves no check');
 });

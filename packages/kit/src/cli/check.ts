@@ -7,10 +7,11 @@ import { type OutputFlag, pairOutputs, prepareOutputs, writeOutputs } from './ou
 import { loadTarget, type TargetFlags } from './target.js';
 import { tell } from './terminal.js';
 
-interface CheckFlags extends TargetFlags, Pick<CheckOptions, 'only' | 'seed' | 'calls' | 'baseline'> {
+interface CheckFlags extends TargetFlags, Omit<CheckOptions, 'signal' | 'onProgress'> {
   outputs: OutputFlag[];
   writeBaseline?: string;
   dryRun?: boolean;
+  verbose?: boolean;
 }
 
 export async function checkCommand(flags: CheckFlags, invocation: Invocation): Promise<number> {
@@ -23,7 +24,7 @@ export async function checkCommand(flags: CheckFlags, invocation: Invocation): P
   await prepareOutputs(outputs, [loaded.file, storedPath('lock', loaded), storedPath('baseline', loaded)]);
   const report = await run(loaded, invocation.secrets, { ...invocation, accept });
   invocation.clearProgress();
-  await writeOutputs(outputs, report);
+  await writeOutputs(outputs, report, flags.verbose);
   if (accept) await tell(`Wrote ${report.baseline}. Commit it.`);
   return exitCodes[report.status];
 }

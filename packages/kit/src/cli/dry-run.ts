@@ -17,7 +17,7 @@ const headings = {
 export async function dryRun(loaded: Loaded, outputs: readonly Output[], invocation: Invocation): Promise<number> {
   if (outputs.some(({ format, file }) => file !== undefined || (format !== 'pretty' && format !== 'json')))
     throw new SetupError('--dry-run prints to stdout, as pretty or json.');
-  const checks = selectChecks(allChecks(loaded), loaded.config.only).map(({ id }) => id);
+  const checks = selectChecks(allChecks(loaded), loaded.config).map(({ id }) => id);
   const { plan, calls, problems, matrix } = await survey(loaded, invocation, true);
   const hooks = Object.keys(plan.hooks);
 

@@ -16,7 +16,7 @@ export async function explainCommand(pattern: string | undefined): Promise<numbe
   await print(
     pattern === undefined
       ? table(checks.map(({ id, requirement }) => [id, requirement]))
-      : selectChecks(checks, pattern).map(explained).join('\n'),
+      : selectChecks(checks, { only: pattern }).map(explained).join('\n'),
   );
   return exitCodes.pass;
 }

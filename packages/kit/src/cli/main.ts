@@ -1,4 +1,3 @@
-import { Console } from 'node:console';
 import { constants } from 'node:os';
 import { SetupError } from '@mcp-exposure/probe';
 import { CommanderError } from 'commander';
@@ -7,14 +6,13 @@ import { Secrets } from '../credentials/secrets.js';
 import { Interrupted, onInterrupt } from '../interrupt.js';
 import { exitCodes } from './invocation.js';
 import { createProgram } from './program.js';
-import { print, progressLine, tell } from './terminal.js';
+import { consoleOnStderr, print, progressLine, tell } from './terminal.js';
 
 const exitCodeOf = ({ signal }: Interrupted): number => 128 + (constants.signals[signal] ?? 0);
 
 /** Runs the command line, and resolves to the exit code. */
 export async function main(args: readonly string[]): Promise<number> {
-  // What a config module or an in-process server logs must not land in the middle of a JSON report.
-  globalThis.console = new Console(process.stderr);
+  globalThis.console = consoleOnStderr();
   const secrets = new Secrets();
   const signal = stopSignal();
   const progress = progressLine();

@@ -75,13 +75,13 @@ export async function prepareOutputs(
 }
 
 /** Files first, so that a closed pipe loses none of them. */
-export async function writeOutputs(outputs: readonly Output[], report: Report): Promise<void> {
+export async function writeOutputs(outputs: readonly Output[], report: Report, verbose?: boolean): Promise<void> {
   for (const { format, file, append } of outputs) {
     if (file === undefined) continue;
-    await (append ? appendFile : writeFile)(file, render(format, report, { color: false })).catch((error) => {
+    await (append ? appendFile : writeFile)(file, render(format, report, { verbose })).catch((error) => {
       throw fileError(file, error);
     });
   }
   for (const { format, file } of outputs)
-    if (file === undefined) await print(render(format, report, { color: useColor() }));
+    if (file === undefined) await print(render(format, report, { verbose, color: useColor() }));
 }

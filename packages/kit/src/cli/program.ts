@@ -18,10 +18,17 @@ function wholeNumber(value: string): number {
   return Number(value);
 }
 
+function positiveNumber(value: string): number {
+  if (!(Number.isFinite(Number(value)) && Number(value) > 0))
+    throw new InvalidArgumentError('Expected a number above 0.');
+  return Number(value);
+}
+
 const withTarget = (command: Command): Command =>
   command
     .option('--url <url>', "the MCP endpoint, in place of the config's")
-    .option('--as <name=header>', "a principal, as 'viewer=Authorization: Bearer ${TOKEN}'; repeatable", collect);
+    .option('--as <name=header>', "a principal, as 'viewer=Authorization: Bearer ${TOKEN}'; repeatable", collect)
+    .option('--rate <n>', 'send at most this many requests a second', positiveNumber);
 
 const configArgument = ['[config]', 'a YAML, JSON, TS or JS file (default: mcp-exposure.config.*)'] as const;
 
@@ -46,7 +53,10 @@ export function createProgram(perform: Perform = async () => {}): Command {
     .addOption(new Option('--format <format>', 'the report format; repeatable (default: pretty)').choices(formats))
     .option('--output <file>', 'write the preceding --format to a file; repeatable')
     .option('--only <glob>', 'run these checks: an id, a suite or a glob; repeatable', collect)
+    .option('--skip <glob>', 'leave these checks out; repeatable', collect)
     .addOption(new Option('--calls <level>', 'which tool calls may be sent').choices(['read-only', 'invalid', 'all']))
+    .option('--timing', 'also compare how long answers take; sends many more requests')
+    .option('--verbose', 'show every check, warnings in full, and the hooks that would check more')
     .option('--seed <n>', 'repeat the random choices of an earlier run', wholeNumber)
     .option('--baseline <file>', 'the file of known findings (default: mcp-exposure.baseline.json)')
     .option('--write-baseline <reason>', "accept this run's failures, for this reason")

@@ -11,6 +11,7 @@ export interface TargetFlags {
   config?: string;
   url?: string;
   as?: string[];
+  rate?: number;
 }
 
 const forms = {

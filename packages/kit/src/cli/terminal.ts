@@ -1,5 +1,7 @@
+import { Console } from 'node:console';
+import { Writable } from 'node:stream';
 import { Interrupted } from '../interrupt.js';
-import { printable } from '../reporters/index.js';
+import { printable, printableLines, withoutCommands } from '../reporters/printable.js';
 import type { Progress } from '../runner.js';
 
 /** Resolves once the text has left the process, so that exiting cannot cut it short on a pipe. */
@@ -16,8 +18,19 @@ const clearLine = (): string => (process.stderr.isTTY && process.env.TERM !== 'd
 /** Lines for a person, on stderr. */
 export const tell = (text: string): Promise<void> =>
   new Promise((resolve) => {
-    process.stderr.write(`${clearLine()}${text.split('\n').map(printable).join('\n')}\n`, () => resolve());
+    process.stderr.write(`${clearLine()}${printableLines(text)}\n`, () => resolve());
   });
+
+/** For what a config module or an in-process server logs, which must not land in the middle of a JSON report. */
+export const consoleOnStderr = (): Console =>
+  new Console(
+    new Writable({
+      write(chunk, _encoding, done) {
+        process.stderr.write(withoutCommands(String(chunk)));
+        done();
+      },
+    }),
+  );
 
 export const useColor = (): boolean =>
   process.stdout.isTTY ? process.stdout.hasColors() : /^([1-3]|true)$/.test(process.env.FORCE_COLOR ?? '');

@@ -12,6 +12,8 @@ import { clip, count, someOf } from './wording.js';
 
 export interface RenderOptions {
   color?: boolean;
+  /** Shows every check, warnings in full, and the advice on hooks. */
+  verbose?: boolean;
 }
 
 type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'magenta' | 'cyan';
