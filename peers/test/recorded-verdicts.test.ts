@@ -8,7 +8,7 @@ import { expectVerdict } from '../../fixtures/test/peers/verdict.js';
 import { presets } from '../../packages/kit/src/presets.js';
 
 test.each(recordedTargets.map((target) => [target.name, target] as const))('%s', async (name, target) => {
-  const { checks } = await expectVerdict(target, { folder: process.env.EXPOSURE_REPORTS });
+  const { checks } = await expectVerdict(target);
   if (name.startsWith('yii3')) {
     const { findings } = checks.find(({ id }) => id === 'hidden-equals-missing/resource');
     expect([...new Set(findings.flatMap(({ items }) => items))]).toEqual(['app://docs/secret']);

@@ -1,28 +1,36 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Application, ReflectionKind } from 'typedoc';
+import { checks } from '@mcp-exposure/suites';
+import { Application } from 'typedoc';
+import { recorded } from '../../fixtures/dist/peers/record.js';
 import { ROOT } from '../workspace.js';
+import { apiFile } from './api.js';
 import { checkPages } from './checks.js';
 import { brokenLinks } from './links.js';
 import { resultsPage } from './results.js';
-import { runFaults, runServers } from './runs.js';
 
 const generated = join(ROOT, 'generated');
 
-console.log('Running the checks against every fault and server. This takes a few minutes.');
-const faultRuns = await runFaults();
-const pages = checkPages(faultRuns).set('results.md', resultsPage(faultRuns, await runServers()));
-rmSync(generated, { recursive: true, force: true });
-for (const [path, text] of pages) {
+const faultRuns = recorded('faults');
+const unshown = checks.filter(({ id }) => !faultRuns.some(({ trips }) => trips === id)).map(({ id }) => id);
+if (unshown.length > 0) {
+  console.warn(`These pages show no failure until \`npm test\` has recorded one: ${unshown.join(', ')}`);
+  if (process.env.CI) process.exitCode = 1;
+}
+
+rmSync(join(generated, 'checks'), { recursive: true, force: true });
+for (const [path, text] of checkPages(faultRuns).set('results.md', resultsPage(faultRuns, recorded('servers')))) {
   mkdirSync(dirname(join(generated, path)), { recursive: true });
   writeFileSync(join(generated, path), text);
 }
 
-const typedoc = await Application.bootstrapWithPlugins({ options: join(ROOT, 'typedoc.json') });
+const typedoc = await Application.bootstrapWithPlugins({
+  options: join(ROOT, 'typedoc.json'),
+  entryPointStrategy: 'merge',
+  entryPoints: [await apiFile()],
+});
 const project = await typedoc.convert();
 if (project) {
-  // typedoc leaves a package's main entry without a name.
-  for (const entry of project.getReflectionsByKind(ReflectionKind.Module)) entry.name ||= 'index';
   typedoc.validate(project);
   await typedoc.generateOutputs(project);
   for (const link of brokenLinks(typedoc.options.getValue('out'))) typedoc.logger.error(`Broken link in ${link}`);

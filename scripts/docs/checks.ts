@@ -1,21 +1,38 @@
 import type { Check } from '@mcp-exposure/probe';
 import { checks } from '@mcp-exposure/suites';
+import type { ReportedCheck } from 'mcp-exposure';
+import type { FaultRun } from '../../fixtures/dist/peers/record.js';
 import { renderCheck } from '../../packages/kit/dist/reporters/index.js';
 import { page, pathOf, plain, table } from './markdown.js';
-import type { FaultRun } from './runs.js';
+
+export const resultOf = ({ trips, report }: FaultRun): ReportedCheck | undefined =>
+  report.checks.find(({ id }) => id === trips);
 
 /** The terminal's text for the worst finding, up to its fix, with the diff's marks in the first column. */
-function failure({ fault, report }: FaultRun): string {
-  const [result] = report.checks;
-  if (!result?.findings.length) throw new Error(`${fault.trips} found nothing in the fault ${fault.name}`);
-  return renderCheck(result, report)
+function failure(run: FaultRun): string {
+  const result = resultOf(run);
+  if (!result?.findings.length) throw new Error(`${run.trips} found nothing in the fault ${run.name}`);
+  return renderCheck(result, run.report)
     .replace(/\n+ {2}Fix .*/s, '')
     .replace(/^ {2}/gm, '');
 }
 
+function faultSections(runs: FaultRun[]): string[] {
+  const shown = runs.find((run) => resultOf(run)?.status === 'fail') ?? runs[0];
+  if (!shown) return [];
+  return [
+    '## A failure',
+    `From a run against a bundled server with the fault \`${shown.name}\`. ${plain(shown.description)}`,
+    ['````diff', failure(shown), '````'].join('\n'),
+    '## Faults that it is tested against',
+    table(
+      ['Fault', 'What is wrong', 'Result'],
+      runs.map((run) => [`\`${run.name}\``, plain(run.description), resultOf(run)?.status ?? '']),
+    ),
+  ];
+}
+
 function checkPage({ id, requirement, source, fix, hooks = [] }: Check, runs: FaultRun[]): string {
-  const shown = runs.find(({ report }) => report.status === 'fail') ?? runs[0];
-  if (!shown) throw new Error(`${id} has no fault`);
   const needed = hooks.map((hook) => `\`${hook}\``).join(', ');
   return page(id.replace('/', ': '), [
     plain(requirement),
@@ -26,14 +43,7 @@ function checkPage({ id, requirement, source, fix, hooks = [] }: Check, runs: Fa
     ].join('\n'),
     '## Fix',
     plain(fix),
-    '## A failure',
-    `From a run against the bundled server with the fault \`${shown.fault.name}\`. ${plain(shown.fault.description)}`,
-    ['````diff', failure(shown), '````'].join('\n'),
-    '## Faults that it is tested against',
-    table(
-      ['Fault', 'What is wrong', 'Result'],
-      runs.map(({ fault, report }) => [`\`${fault.name}\``, plain(fault.description), report.checks[0]?.status ?? '']),
-    ),
+    ...faultSections(runs),
   ]);
 }
 
@@ -47,7 +57,7 @@ export function checkPages(runs: FaultRun[]): Map<string, string> {
   const children = checks.map(({ id }) => pathOf(id));
   const pages = new Map([['checks.md', page('Checks', [table(['Check', 'Requirement', 'Hooks'], rows)], children)]]);
   for (const one of checks) {
-    const own = runs.filter(({ fault }) => fault.trips === one.id);
+    const own = runs.filter(({ trips }) => trips === one.id);
     pages.set(pathOf(one.id), checkPage(one, own));
   }
   return pages;
