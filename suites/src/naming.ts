@@ -1,12 +1,4 @@
-import {
-  type Caller,
-  isDistinctive,
-  KINDS,
-  literal,
-  SURFACE_OF,
-  type Survey,
-  wordsOf,
-} from '@mcp-exposure/probe/internal';
+import { type Caller, isDistinctive, KINDS, literal, SURFACE_OF, type Survey, wordsOf } from '@mcp-exposure/probe';
 
 /** Finds hidden names in text. */
 export interface Namer {

@@ -7,7 +7,7 @@ import {
   type Reply,
   refusesInResult,
   type Survey,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 
 /** Makes an item's plain request. It was served if the answer is a result, and not a refusal dressed as one. */
 export async function tryOnce(

@@ -1,7 +1,9 @@
 import {
   type Check,
   type CheckResult,
+  type Coverage,
   KINDS,
+  type LockedItem,
   type MatrixRow,
   openTraffic,
   type Plan,
@@ -11,7 +13,7 @@ import {
   type Survey,
   Throttled,
   takeSurvey,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { partsOf } from './run/one-check.js';
 import { tally } from './run/tally.js';
 
@@ -19,6 +21,15 @@ export interface RunOptions {
   /** Aborting undoes what hooks changed, closes sessions, ends children, then rejects with the signal's reason. */
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
+  /** Asked once, if `calls` is `read-only` and `invalid` would try more. True switches the run to `invalid`. */
+  ask?(writers: Writers): Promise<boolean>;
+}
+
+/** The hidden tools and abilities that write, and that `calls: invalid` would try. */
+export interface Writers {
+  tools: number;
+  /** Whether a read-only tool refused a call that lacked a required argument. Absent if there is none to ask. */
+  validates?: boolean;
 }
 
 /** How far a run has got. */
@@ -27,6 +38,8 @@ export interface Progress {
   step: string;
   done: number;
   total: number;
+  /** The run now waits this long for the server. */
+  waitMs?: number;
 }
 
 /** What the principals' lists show. */
@@ -36,15 +49,19 @@ export interface Surveyed {
   matrix: MatrixRow[];
   /** Lists that could not be read whole. */
   problems: string[];
+  writers?: Writers;
+  /** Each principal's list entries. */
+  listed?: LockedItem[];
   /** Tools and abilities that a run may call, and those that safety holds back (`calls: 'none'`). */
   calls: { surface: Surface; name: string; calls: 'valid' | 'invalid' | 'none'; why: string }[];
 }
 
 /** A run's results, before credentials are redacted and a baseline is applied. */
-export interface Outcome extends Pick<Surveyed, 'protocols' | 'matrix'> {
+export interface Run extends Pick<Surveyed, 'protocols' | 'matrix'> {
   checks: CheckResult[];
   /** Set when the run cannot pass whatever its checks say, as when nothing was hidden. */
   undecided?: string;
+  coverage?: Coverage;
   requests: number;
 }
 
@@ -66,6 +83,14 @@ function whoSeesWhat({ plan, callers, items }: Survey): Omit<Surveyed, 'calls'> 
         visibleTo: [...new Set(listers.map((caller) => caller.name))],
       })),
     ),
+    listed: callers.flatMap(({ name: principal, lists }) =>
+      KINDS.flatMap((kind) =>
+        [...lists[kind].items].map(([name, entry]) => {
+          const definition = kind === 'ability' ? { ...items.ability.get(name)?.definition, ...entry } : entry;
+          return { principal, kind, name, definition };
+        }),
+      ),
+    ),
     problems: callers.flatMap(({ name, lists }) =>
       KINDS.flatMap((kind) => (lists[kind].problem ? [`for ${name}, ${lists[kind].problem}`] : [])),
     ),
@@ -73,7 +98,7 @@ function whoSeesWhat({ plan, callers, items }: Survey): Omit<Surveyed, 'calls'> 
 }
 
 /** Surveys the server and runs the checks in order. Rejects with a `SetupError` if the run cannot start. */
-export async function runChecks(plan: Plan, checks: readonly Check[], options: RunOptions = {}): Promise<Outcome> {
+export async function runChecks(plan: Plan, checks: readonly Check[], options: RunOptions = {}): Promise<Run> {
   const traffic = openTraffic(plan, options.signal);
   const progress = (step: string, done: number): void => options.onProgress?.({ step, done, total: checks.length });
   try {
@@ -85,13 +110,13 @@ export async function runChecks(plan: Plan, checks: readonly Check[], options: R
       results.push(tally(check, await partsOf(check, survey), plan));
     }
     traffic.signal.throwIfAborted();
-    const { problems, ...seen } = whoSeesWhat(survey);
+    const { problems, protocols, matrix } = whoSeesWhat(survey);
     const doubts = [...new Set([...problems, ...traffic.troubles])];
     const hides = survey.callers.some(
       (caller) => !caller.principal.anonymous && KINDS.some((kind) => survey.hiddenFrom(caller, kind).size > 0),
     );
     const undecided = doubts.length > 0 ? doubts.slice(0, 5).join('; ') : hides ? undefined : NOTHING_HIDDEN;
-    return { ...seen, checks: results, undecided, requests: traffic.requests };
+    return { protocols, matrix, checks: results, undecided, requests: traffic.requests };
   } catch (error) {
     traffic.signal.throwIfAborted();
     if (!(error instanceof Throttled)) throw error;

@@ -1,4 +1,4 @@
-import { type Check, matcher, SetupError, type Surface } from '@mcp-exposure/probe/internal';
+import { type Check, matcher, SetupError, type Surface } from '@mcp-exposure/probe';
 import { checks as builtIn } from '@mcp-exposure/suites';
 import type { Loaded } from './config/load.js';
 import { suggest } from './config/problems.js';

@@ -1,4 +1,4 @@
-import type { Hooks } from './hooks.js';
+import type { Hooks } from './model/hooks.js';
 import type { Part } from './part.js';
 import type { Survey } from './survey/survey.js';
 

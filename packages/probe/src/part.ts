@@ -1,23 +1,19 @@
-import type { Hooks } from './hooks.js';
-import type { CheckResult, Exchange, Finding, Severity } from './result.js';
+import type { Hooks } from './model/hooks.js';
+import type { CheckResult, Doubt, Exchange, Finding } from './model/result.js';
 import type { Caller, Item } from './survey/model.js';
 
 /** The verdict on one thing that a check tried, or could not try. */
 export type Part =
-  | { status: 'pass'; coverage?: CheckResult['coverage'] }
+  | { status: 'pass'; note?: string; coverage?: CheckResult['coverage'] }
   | { status: 'skipped'; reason?: string; missingHook?: keyof Hooks; coverage?: CheckResult['coverage'] }
-  | { status: 'inconclusive'; reason: string; item?: string }
+  | ({ status: 'inconclusive'; reason: string; item?: string } & Pick<Doubt, 'exchange' | 'settle'>)
   | { status: 'untried'; item: Item; needs: 'invalid' | 'all' }
   | Finding;
 
 /** What a finding says, apart from who met it. */
-export interface Evidence {
-  severity: Severity;
-  items: string[];
-  /** The cause, without item names, so that items with one cause make one finding. */
-  message: string;
-  exchanges: Exchange[];
-  story?: string[];
+export interface Evidence extends Omit<Finding, 'status' | 'principal' | 'protocol' | 'cause'> {
+  /** By default it is made from the message. */
+  cause?: string;
 }
 
 const finding =
@@ -27,13 +23,20 @@ const finding =
     principal: caller.name,
     protocol: caller.protocol,
     ...evidence,
+    cause: evidence.cause ?? (evidence.message.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join('-'),
   });
 
 /** The verdicts that a check can yield. */
 export const part = {
-  pass: (): Part => ({ status: 'pass' }),
+  /** A `note` becomes the reason of a check that passes. */
+  pass: (note?: string): Part => ({ status: 'pass', note }),
   skip: (reason: string, missingHook?: keyof Hooks): Part => ({ status: 'skipped', reason, missingHook }),
-  undecided: (reason: string, item?: string): Part => ({ status: 'inconclusive', reason, item }),
+  undecided: (reason: string, item?: string, seen: Pick<Doubt, 'exchange' | 'settle'> = {}): Part => ({
+    status: 'inconclusive',
+    reason,
+    item,
+    ...seen,
+  }),
   /** Safety keeps the item from being called below the level `needs`. */
   untried: (item: Item, needs: 'invalid' | 'all'): Part => ({ status: 'untried', item, needs }),
   warn: finding('warn'),

@@ -8,7 +8,7 @@ import {
   part,
   remember,
   type Survey,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { NoPreview, refusedAnyway, type TwoStep, twoStep } from './two-step.js';
 
 type Clause = 'arguments' | 'principal' | 'single-use' | 'key-order';

@@ -16,7 +16,7 @@ import {
   type Survey,
   succeeded,
   textOf,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 
 /** A confirming call, and whether the tool ran. */
 export interface Confirmed {

@@ -1,7 +1,7 @@
 import { defineCheck, type Part, type Survey, type Trial, tryAll } from '@mcp-exposure/probe';
-import { describing, unlisted } from '../attempts.js';
-import { concealed, enforced } from '../findings.js';
 import { exposureFilter } from '../sources.js';
+import { describing, unlisted } from '../verifiers/attempts.js';
+import { concealed, enforced } from '../verifiers/verify.js';
 import { neverRun } from './call.js';
 
 function judge(survey: Survey, trial: Trial): Part {

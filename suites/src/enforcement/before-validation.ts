@@ -1,7 +1,7 @@
 import { defineCheck, part, tryAll } from '@mcp-exposure/probe';
-import { broken, plain, unlisted } from '../attempts.js';
-import { breach, doubt, evidence, gotThrough } from '../findings.js';
 import { callableTools } from '../sources.js';
+import { broken, plain, unlisted } from '../verifiers/attempts.js';
+import { breach, doubt, evidence, gotThrough } from '../verifiers/verify.js';
 
 export const beforeValidation = defineCheck({
   id: 'enforcement/before-validation',

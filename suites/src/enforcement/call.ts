@@ -1,7 +1,7 @@
 import { defineCheck, type Part, part, type Survey, type Target, tryAll } from '@mcp-exposure/probe';
-import { strongest, unlisted, untried } from '../attempts.js';
-import { enforced } from '../findings.js';
 import { spec } from '../sources.js';
+import { strongest, unlisted, untried } from '../verifiers/attempts.js';
+import { enforced } from '../verifiers/verify.js';
 
 /** Verdicts on whether hidden tools or abilities run, as far as safety lets the kit try. */
 export async function* neverRun(survey: Survey, targets: readonly Target[], judge = enforced): AsyncIterable<Part> {

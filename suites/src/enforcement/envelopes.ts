@@ -8,7 +8,7 @@ import {
   remember,
   type Survey,
   type Target,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { tryVariants, type Variants } from './variants.js';
 

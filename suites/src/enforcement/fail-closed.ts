@@ -1,16 +1,7 @@
-import {
-  as,
-  type CheckContext,
-  defineCheck,
-  groupBy,
-  KINDS,
-  type Part,
-  part,
-  tryAll,
-} from '@mcp-exposure/probe/internal';
-import { plain } from '../attempts.js';
+import { as, type CheckContext, defineCheck, groupBy, KINDS, type Part, part, tryAll } from '@mcp-exposure/probe';
 import { tryOnce } from '../served.js';
 import { spec } from '../sources.js';
+import { plain } from '../verifiers/attempts.js';
 import { pagesShowing } from './showing.js';
 import { strangers } from './strangers.js';
 

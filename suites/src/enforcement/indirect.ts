@@ -24,11 +24,11 @@ import {
   textOf,
   tryAll,
   wordsOf,
-} from '@mcp-exposure/probe/internal';
-import { plain } from '../attempts.js';
-import { doubt, evidence } from '../findings.js';
+} from '@mcp-exposure/probe';
 import { namerFor } from '../naming.js';
 import { exposureFilter } from '../sources.js';
+import { plain } from '../verifiers/attempts.js';
+import { doubt, evidence } from '../verifiers/verify.js';
 
 /** A visible tool that looks up or runs other tools. */
 interface Door {

@@ -20,9 +20,9 @@ import {
   succeeded,
   textOf,
   tryAll,
-} from '@mcp-exposure/probe/internal';
-import { strongest, unlisted } from '../attempts.js';
+} from '@mcp-exposure/probe';
 import { callableTools } from '../sources.js';
+import { strongest, unlisted } from '../verifiers/attempts.js';
 
 /** Enough to keep every connection busy, without a whole list of requests waiting in memory. */
 const BATCH = 200;

@@ -1,7 +1,7 @@
 import { defineCheck, tryAll } from '@mcp-exposure/probe';
-import { completions, plain, unlisted } from '../attempts.js';
-import { breach, enforced } from '../findings.js';
 import { spec } from '../sources.js';
+import { completions, plain, unlisted } from '../verifiers/attempts.js';
+import { breach, enforced } from '../verifiers/verify.js';
 
 export const read = defineCheck({
   id: 'enforcement/read',

@@ -1,4 +1,4 @@
-import { type Item, type Kind, type Login, type Reply, type Survey, walk } from '@mcp-exposure/probe/internal';
+import { type Item, type Kind, type Login, type Reply, type Survey, walk } from '@mcp-exposure/probe';
 
 export const LISTED: readonly Kind[] = ['tool', 'prompt', 'resource', 'template'];
 

@@ -1,4 +1,4 @@
-import { defineCheck, dig, KINDS, remember, type Survey, type Target } from '@mcp-exposure/probe/internal';
+import { defineCheck, dig, KINDS, remember, type Survey, type Target } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { type Ask, tryVariants, type Variants } from './variants.js';
 

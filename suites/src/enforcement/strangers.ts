@@ -10,7 +10,7 @@ import {
   SURFACE_OF,
   type Survey,
   seeded,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { tryOnce } from '../served.js';
 import { LISTED, pagesShowing } from './showing.js';
 

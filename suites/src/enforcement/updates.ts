@@ -15,10 +15,10 @@ import {
   strings,
   type Target,
   walk,
-} from '@mcp-exposure/probe/internal';
-import { merelyUnlisted } from '../attempts.js';
+} from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
-import { eventually, pause } from '../waiting.js';
+import { merelyUnlisted } from '../verifiers/attempts.js';
+import { eventually, pause } from '../verifiers/waiting.js';
 
 const RESOURCES_TOUCHED = 3;
 const STRAGGLER_MS = 100;

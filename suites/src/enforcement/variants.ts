@@ -11,9 +11,9 @@ import {
   type Target,
   type Trial,
   tryAll,
-} from '@mcp-exposure/probe/internal';
-import { merelyUnlisted, strongest, unlisted, untried } from '../attempts.js';
-import { concealed, doubt, enforced, gotThrough } from '../findings.js';
+} from '@mcp-exposure/probe';
+import { merelyUnlisted, strongest, unlisted, untried } from '../verifiers/attempts.js';
+import { concealed, doubt, enforced, gotThrough } from '../verifiers/verify.js';
 
 /** Other ways to ask for a target, by the words that describe them. */
 export type Variants = Record<string, Pick<Attempt, 'request' | 'send'>>;

@@ -7,10 +7,10 @@ import {
   type Trial,
   tryAll,
   unimplemented,
-} from '@mcp-exposure/probe/internal';
-import { completions, unlisted } from '../attempts.js';
-import { concealed, eachTarget } from '../findings.js';
+} from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
+import { completions, unlisted } from '../verifiers/attempts.js';
+import { concealed, eachTarget } from '../verifiers/verify.js';
 import { suggestions } from './suggestions.js';
 
 function verdict(survey: Survey, trial: Trial): Part {

@@ -16,10 +16,10 @@ import {
   type Target,
   textOf,
   wordsOf,
-} from '@mcp-exposure/probe/internal';
-import { unlisted } from '../attempts.js';
+} from '@mcp-exposure/probe';
 import { type Namer, namerFor } from '../naming.js';
 import { visibility } from '../sources.js';
+import { unlisted } from '../verifiers/attempts.js';
 
 const NEAR_MISSES = 20;
 

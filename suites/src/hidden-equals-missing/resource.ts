@@ -1,7 +1,7 @@
 import { defineCheck, tryAll } from '@mcp-exposure/probe';
-import { plain, unlisted } from '../attempts.js';
-import { concealed } from '../findings.js';
 import { visibility } from '../sources.js';
+import { plain, unlisted } from '../verifiers/attempts.js';
+import { concealed } from '../verifiers/verify.js';
 
 export const resource = defineCheck({
   id: 'hidden-equals-missing/resource',

@@ -9,10 +9,10 @@ import {
   type Target,
   tryAll,
   unimplemented,
-} from '@mcp-exposure/probe/internal';
-import { unlisted } from '../attempts.js';
-import { concealed } from '../findings.js';
+} from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
+import { unlisted } from '../verifiers/attempts.js';
+import { concealed } from '../verifiers/verify.js';
 
 function attemptsOn(survey: Survey, target: Target): Attempt[] {
   const { subject } = survey.usage(target.item);

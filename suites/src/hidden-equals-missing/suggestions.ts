@@ -10,7 +10,7 @@ import {
   type Survey,
   succeeded,
   variablesOf,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 
 const TEMPLATES_COMPLETED = 20;
 

@@ -1,7 +1,7 @@
 import { defineCheck, tryAll } from '@mcp-exposure/probe';
-import { broken, plain, unlisted, untried } from '../attempts.js';
-import { concealed, eachTarget } from '../findings.js';
 import { visibility } from '../sources.js';
+import { broken, plain, unlisted, untried } from '../verifiers/attempts.js';
+import { concealed, eachTarget } from '../verifiers/verify.js';
 
 export const tool = defineCheck({
   id: 'hidden-equals-missing/tool',

@@ -10,9 +10,9 @@ import {
   part,
   type Reply,
   type Survey,
-} from '@mcp-exposure/probe/internal';
-import { unlisted } from '../attempts.js';
+} from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
+import { unlisted } from '../verifiers/attempts.js';
 
 const LISTS: Partial<Record<Kind, string>> = {
   tool: 'tools/list',

@@ -13,9 +13,9 @@ import {
   type Surface,
   type Survey,
   walk,
-} from '@mcp-exposure/probe/internal';
-import { unlisted } from '../attempts.js';
+} from '@mcp-exposure/probe';
 import { visibility } from '../sources.js';
+import { unlisted } from '../verifiers/attempts.js';
 
 const SURFACES = [...new Set(Object.values(SURFACE_OF))];
 

@@ -13,10 +13,10 @@ import {
   type Reply,
   type Survey,
   walk,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { tryOnce } from '../served.js';
 import { spec } from '../sources.js';
-import { eventually } from '../waiting.js';
+import { eventually } from '../verifiers/waiting.js';
 
 const CANDIDATES = 10;
 

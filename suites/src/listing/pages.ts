@@ -12,11 +12,11 @@ import {
   type Survey,
   tryAll,
   walk,
-} from '@mcp-exposure/probe/internal';
-import { plain, unlisted } from '../attempts.js';
-import { gotThrough } from '../findings.js';
+} from '@mcp-exposure/probe';
 import { namerFor } from '../naming.js';
 import { spec } from '../sources.js';
+import { plain, unlisted } from '../verifiers/attempts.js';
+import { gotThrough } from '../verifiers/verify.js';
 
 interface Flaw {
   severity: 'existence' | 'schema' | 'hygiene';

@@ -1,6 +1,6 @@
-import { alike, as, defineCheck, FROZEN_CODE, groupBy, masking, part, textOf } from '@mcp-exposure/probe/internal';
-import { evidence } from '../findings.js';
+import { alike, as, defineCheck, FROZEN_CODE, groupBy, masking, part, textOf } from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
+import { evidence } from '../verifiers/verify.js';
 import { pathOf, refusalsOfAbilities } from './unexposed.js';
 
 const MECHANISM =

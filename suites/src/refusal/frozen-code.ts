@@ -1,6 +1,6 @@
-import { codesOf, defineCheck, FROZEN_CODE, part, textOf } from '@mcp-exposure/probe/internal';
-import { evidence } from '../findings.js';
+import { codesOf, defineCheck, FROZEN_CODE, part, textOf } from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
+import { evidence } from '../verifiers/verify.js';
 import { pathOf, refusalsOfAbilities } from './unexposed.js';
 
 const FROZEN = new RegExp(`\\b${FROZEN_CODE}\\b`);

@@ -18,7 +18,7 @@ import {
   type Survey,
   succeeded,
   textOf,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
 
 type Route = (item: Item, name: string) => McpRequest;

@@ -1,16 +1,7 @@
-import {
-  defineCheck,
-  KINDS,
-  type Part,
-  part,
-  type Reply,
-  type Trial,
-  textOf,
-  tryAll,
-} from '@mcp-exposure/probe/internal';
-import { broken, completions, describing, plain, unlisted, untried } from '../attempts.js';
-import { evidence, gotThrough } from '../findings.js';
+import { defineCheck, KINDS, type Part, part, type Reply, type Trial, textOf, tryAll } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
+import { broken, completions, describing, plain, unlisted, untried } from '../verifiers/attempts.js';
+import { evidence, gotThrough } from '../verifiers/verify.js';
 
 // JavaScript, Java and C#; Python; PHP; Go and Rust; Ruby.
 const STACK_TRACE =

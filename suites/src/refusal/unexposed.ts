@@ -1,6 +1,6 @@
-import { needsLogin, type Part, part, type Survey, type Trial, tryAll } from '@mcp-exposure/probe/internal';
-import { describing, strongest, unlisted, untried } from '../attempts.js';
-import { doubt, gotThrough } from '../findings.js';
+import { needsLogin, type Part, part, type Survey, type Trial, tryAll } from '@mcp-exposure/probe';
+import { describing, strongest, unlisted, untried } from '../verifiers/attempts.js';
+import { doubt, gotThrough } from '../verifiers/verify.js';
 
 /** The refusals of unexposed abilities on get-info and execute, and verdicts on what kept any from being had. */
 export async function refusalsOfAbilities(survey: Survey): Promise<{ trials: Trial[]; parts: Part[] }> {

@@ -18,7 +18,7 @@ import {
   shapeOf,
   succeeded,
   variablesOf,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { NO_PAIRS, pairsOf } from './pairs.js';
 import { doing, type Pair, readable } from './views.js';

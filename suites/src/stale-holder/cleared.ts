@@ -8,9 +8,9 @@ import {
   part,
   type Reply,
   type Survey,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
-import { eventually, pause } from '../waiting.js';
+import { eventually, pause } from '../verifiers/waiting.js';
 import { type Ending, endingsOf, telling } from './endings.js';
 
 const SETTLE_MS = 10;

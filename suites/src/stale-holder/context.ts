@@ -11,7 +11,7 @@ import {
   type Reply,
   requests,
   type Survey,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
 import { requestFor } from './views.js';
 

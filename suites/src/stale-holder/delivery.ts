@@ -9,9 +9,9 @@ import {
   type Survey,
   seeded,
   strings,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { namerFor } from '../naming.js';
-import { pause } from '../waiting.js';
+import { pause } from '../verifiers/waiting.js';
 import { endingsOf } from './endings.js';
 import { answers, type Pair, requestFor } from './views.js';
 

@@ -9,7 +9,7 @@ import {
   type SendOptions,
   type Survey,
   succeeded,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { answers, doing, readable, requestFor } from './views.js';
 
 /** A request, and the way that it ends. */

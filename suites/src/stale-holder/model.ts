@@ -1,4 +1,4 @@
-import { as, defineCheck, groupBy, type Part, part, type Reply, type Survey } from '@mcp-exposure/probe/internal';
+import { as, defineCheck, groupBy, type Part, part, type Reply, type Survey } from '@mcp-exposure/probe';
 import fc from 'fast-check';
 import { exposureFilter } from '../sources.js';
 import { type Event, firstViolation, storyOf, type Violation } from './history.js';

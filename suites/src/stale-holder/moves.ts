@@ -1,4 +1,4 @@
-import { type Caller, type Connection, groupBy, type Reply, type Survey } from '@mcp-exposure/probe/internal';
+import { type Caller, type Connection, groupBy, type Reply, type Survey } from '@mcp-exposure/probe';
 import fc from 'fast-check';
 import { endingsOf } from './endings.js';
 import type { Event } from './history.js';

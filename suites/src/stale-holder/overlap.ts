@@ -1,6 +1,6 @@
 import { defineCheck, type McpRequest, type Part, type Survey } from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
-import { pause } from '../waiting.js';
+import { pause } from '../verifiers/waiting.js';
 import { misdelivery } from './delivery.js';
 import { endingsOf } from './endings.js';
 import { NO_PAIRS, pairsOf } from './pairs.js';

@@ -1,4 +1,4 @@
-import { type Caller, groupBy, KINDS, type Survey } from '@mcp-exposure/probe/internal';
+import { type Caller, groupBy, KINDS, type Survey } from '@mcp-exposure/probe';
 import type { Pair } from './views.js';
 
 const ACTORS_PER_VICTIM = 2;

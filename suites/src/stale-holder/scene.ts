@@ -1,4 +1,4 @@
-import { as, type Part, part, type Reply, type Survey } from '@mcp-exposure/probe/internal';
+import { as, type Part, part, type Reply, type Survey } from '@mcp-exposure/probe';
 import type { Pair, View } from './views.js';
 
 /** What happened when a scene was played once. */

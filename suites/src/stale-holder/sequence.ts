@@ -1,6 +1,6 @@
 import { defineCheck, type Part, type Survey } from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
-import { pause } from '../waiting.js';
+import { pause } from '../verifiers/waiting.js';
 import { type Ending, endingsOf, telling } from './endings.js';
 import { NO_PAIRS, pairsOf } from './pairs.js';
 import { look, type Scene, stage } from './scene.js';

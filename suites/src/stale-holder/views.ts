@@ -17,7 +17,7 @@ import {
   sample,
   shapeOf,
   succeeded,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 
 /** A request that two principals get different answers to, so that its answer shows whose view it is. */
 export interface View {

@@ -12,7 +12,7 @@ import {
   type Reply,
   type Survey,
   succeeded,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 
 /** What the server says it shows and withholds, to one caller. */
 export interface Tally {

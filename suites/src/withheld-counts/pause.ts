@@ -13,9 +13,9 @@ import {
   succeeded,
   textOf,
   walk,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { callableTools } from '../sources.js';
-import { eventually } from '../waiting.js';
+import { eventually } from '../verifiers/waiting.js';
 
 const CALLS_TRIED = 20;
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isObject, SetupError } from '@mcp-exposure/probe/internal';
+import { isObject, SetupError } from '@mcp-exposure/probe';
 import { type CheckOptions, loadWith } from '../check.js';
 import { type Loaded, type Source, sourceOf } from '../config/load.js';
 import { findConfig } from '../config/read.js';

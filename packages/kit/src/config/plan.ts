@@ -9,7 +9,7 @@ import {
   type Plan,
   type Principal,
   type Selection,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import type { Secrets } from '../credentials/secrets.js';
 import { resolveHooks } from '../hooks.js';
 import { presets } from '../presets.js';

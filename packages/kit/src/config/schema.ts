@@ -1,4 +1,4 @@
-import { type Check, isObject } from '@mcp-exposure/probe/internal';
+import { type Check, isObject } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import { messageOf } from './problems.js';
 import type { Config, PrincipalConfig } from './types.js';

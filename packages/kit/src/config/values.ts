@@ -1,4 +1,4 @@
-import { isObject } from '@mcp-exposure/probe/internal';
+import { isObject } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import { shownKey, suggest } from './problems.js';
 

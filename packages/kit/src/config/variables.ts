@@ -1,4 +1,4 @@
-import { isObject } from '@mcp-exposure/probe/internal';
+import { isObject } from '@mcp-exposure/probe';
 import type { Secrets } from '../credentials/secrets.js';
 import { KeyError, type Problem } from './problems.js';
 

@@ -1,4 +1,4 @@
-import { isObject, remember, SetupError } from '@mcp-exposure/probe/internal';
+import { isObject, remember, SetupError } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import type { Secret, Secrets } from './secrets.js';
 

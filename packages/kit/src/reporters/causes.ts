@@ -1,5 +1,5 @@
 import type { Finding, Severity } from '@mcp-exposure/probe';
-import { groupBy } from '@mcp-exposure/probe/internal';
+import { groupBy } from '@mcp-exposure/probe';
 import type { ReportedCheck, ReportedFinding } from '../report.js';
 import { unique } from './wording.js';
 

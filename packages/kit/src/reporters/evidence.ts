@@ -1,4 +1,4 @@
-import { type Exchange, isObject } from '@mcp-exposure/probe/internal';
+import { type Exchange, isObject } from '@mcp-exposure/probe';
 import { diffArrays } from 'diff';
 import { clip, count } from './wording.js';
 

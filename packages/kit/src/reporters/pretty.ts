@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import type { CheckResult, Exchange, Finding, Status } from '@mcp-exposure/probe';
-import { groupBy } from '@mcp-exposure/probe/internal';
+import { groupBy } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import { type Advice, adviceFor } from './advice.js';
 import { type Cause, causesOf, fixesOf, idsOf, who } from './causes.js';

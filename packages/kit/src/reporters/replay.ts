@@ -1,4 +1,4 @@
-import { type Exchange, type Finding, STATELESS } from '@mcp-exposure/probe/internal';
+import { type Exchange, type Finding, STATELESS } from '@mcp-exposure/probe';
 import type { Report, ReportedPrincipal } from '../report.js';
 import type { Cause } from './causes.js';
 import { printable } from './printable.js';

@@ -1,4 +1,4 @@
-import { type Check, findLapse, type Part, part, SetupError, type Survey } from '@mcp-exposure/probe/internal';
+import { type Check, findLapse, type Part, part, SetupError, type Survey } from '@mcp-exposure/probe';
 
 const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 

@@ -13,7 +13,7 @@ import {
   type Severity,
   type Status,
   SURFACE_OF,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 
 const SEVERITIES: readonly Severity[] = ['execution', 'content', 'schema', 'existence', 'hygiene'];
 const NAMES_SHOWN = 5;

@@ -1,4 +1,4 @@
-import { type Check, groupBy, matcher, type Selection, SetupError, type Status } from '@mcp-exposure/probe/internal';
+import { type Check, groupBy, matcher, type Selection, SetupError, type Status } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import { suggest } from '../config/problems.js';
 import { shownPath } from '../files.js';
@@ -89,6 +89,7 @@ function judged(result: ReportedCheck, reasons: ReadonlyMap<string, string>, fix
     ([principal, gone]): ReportedFinding => ({
       status: 'fail',
       severity: 'hygiene',
+      cause: 'stale-baseline',
       principal,
       protocol: '',
       items: gone.flatMap(({ item }) => item ?? []),

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isObject, SetupError } from '@mcp-exposure/probe/internal';
+import { isObject, SetupError } from '@mcp-exposure/probe';
 import type { z } from 'zod';
 import type { Loaded } from '../config/load.js';
 import { messageOf, parseWith, within } from '../config/problems.js';

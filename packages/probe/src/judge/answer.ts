@@ -1,5 +1,5 @@
-import { dig, elements, embedded, isObject, members, strings } from '../json.js';
-import type { Exchange } from '../result.js';
+import { dig, elements, embedded, isObject, members, strings } from '../model/json.js';
+import type { Exchange } from '../model/result.js';
 import { isAcknowledgement, isResponse } from '../wire/channel.js';
 
 /** The code that refuses an unexposed ability. Clients match on it, so it never changes. */

@@ -1,5 +1,5 @@
-import { isObject } from '../json.js';
-import type { Exchange } from '../result.js';
+import { isObject } from '../model/json.js';
+import type { Exchange } from '../model/result.js';
 
 /** An answer as text by path, with echoed names masked. */
 export type Shape = Map<string, string>;

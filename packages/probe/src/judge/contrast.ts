@@ -1,4 +1,4 @@
-import { remember } from '../collections.js';
+import { remember } from '../model/collections.js';
 import type { Reply } from '../wire/connection.js';
 import { succeeded, textOf } from './answer.js';
 import { differences, masking, outline, type Shape, shapeOf } from './compare.js';

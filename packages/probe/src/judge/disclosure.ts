@@ -1,6 +1,6 @@
-import { dig, elements, isObject, type JsonObject, members, strings } from '../json.js';
 import { propertiesOf } from '../make/arguments.js';
-import type { Exchange } from '../result.js';
+import { dig, elements, isObject, type JsonObject, members, strings } from '../model/json.js';
+import type { Exchange } from '../model/result.js';
 import { textOf } from './answer.js';
 
 const SENTENCE = 16;

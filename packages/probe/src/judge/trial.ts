@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { groupBy, remember } from '../collections.js';
+import { groupBy, remember } from '../model/collections.js';
 import { walk } from '../survey/listing.js';
 import { type Caller, type Item, KINDS, type Listing, type Target } from '../survey/model.js';
 import type { Survey } from '../survey/survey.js';

@@ -1,4 +1,4 @@
-import { dig, elements } from '../json.js';
+import { dig, elements } from '../model/json.js';
 import type { Reply } from '../wire/connection.js';
 import {
   complaint,

@@ -1,5 +1,5 @@
 import RandExp from 'randexp';
-import { dig, elements, isObject, type JsonObject } from '../json.js';
+import { dig, elements, isObject, type JsonObject } from '../model/json.js';
 
 const MAX_NESTING = 8;
 const MAX_LENGTH = 1000;

@@ -1,4 +1,4 @@
-import { seeded } from '../random.js';
+import { seeded } from '../model/random.js';
 
 // Letters that spell no word, so a decoy is never a real name that nobody lists, nor `constructor`.
 const LETTERS = 'qxzjkvw';

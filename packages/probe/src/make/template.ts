@@ -1,4 +1,4 @@
-import { literal } from '../patterns.js';
+import { literal } from '../model/patterns.js';
 
 const EXPRESSION = /\{([+#./;?&]?)([^}]*)\}/g;
 

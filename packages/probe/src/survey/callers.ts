@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { JsonObject } from '../json.js';
 import { needsLogin, succeeded } from '../judge/answer.js';
-import { type Plan, type Principal, SetupError } from '../plan.js';
+import type { JsonObject } from '../model/json.js';
+import { type Plan, type Principal, SetupError } from '../model/plan.js';
 import { endpointOf } from '../wire/connection.js';
 import { type Login, login, negotiate, whyNotAdmitted } from '../wire/login.js';
 import { STATELESS } from '../wire/message.js';

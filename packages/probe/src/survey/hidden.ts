@@ -1,9 +1,9 @@
-import { groupBy } from '../collections.js';
 import { coveredBy } from '../make/template.js';
-import { selects } from '../patterns.js';
-import type { Plan, Principal } from '../plan.js';
-import { sample } from '../random.js';
-import type { CheckResult } from '../result.js';
+import { groupBy } from '../model/collections.js';
+import { selects } from '../model/patterns.js';
+import type { Plan, Principal } from '../model/plan.js';
+import { sample } from '../model/random.js';
+import type { CheckResult } from '../model/result.js';
 import type { Catalogue } from './items.js';
 import { walk } from './listing.js';
 import { type Caller, type Item, KINDS, SURFACE_OF, type Target } from './model.js';

@@ -1,9 +1,9 @@
-import { remember } from '../collections.js';
-import { dig, isObject, type JsonObject } from '../json.js';
 import { payloadsOf, succeeded } from '../judge/answer.js';
-import { selects } from '../patterns.js';
-import type { Plan } from '../plan.js';
-import { requests } from '../requests.js';
+import { requests } from '../make/requests.js';
+import { remember } from '../model/collections.js';
+import { dig, isObject, type JsonObject } from '../model/json.js';
+import { selects } from '../model/patterns.js';
+import type { Plan } from '../model/plan.js';
 import { type Caller, type Item, KINDS, type Kind, SURFACE_OF } from './model.js';
 
 /** Every known item, by kind and name. */

@@ -1,6 +1,6 @@
-import { dig, isObject, type JsonObject } from '../json.js';
 import { complaint, needsLogin, payloadsOf, readsAsDenial, succeeded, unimplemented } from '../judge/answer.js';
-import type { AbilityTools } from '../plan.js';
+import { dig, isObject, type JsonObject } from '../model/json.js';
+import type { AbilityTools } from '../model/plan.js';
 import type { Reply } from '../wire/connection.js';
 import type { Login } from '../wire/login.js';
 import type { McpRequest } from '../wire/message.js';

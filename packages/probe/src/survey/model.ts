@@ -1,5 +1,5 @@
-import type { JsonObject } from '../json.js';
-import type { Disclosure, Principal, Surface } from '../plan.js';
+import type { JsonObject } from '../model/json.js';
+import type { Disclosure, Principal, Surface } from '../model/plan.js';
 import type { Connection, Reply } from '../wire/connection.js';
 import type { Login } from '../wire/login.js';
 

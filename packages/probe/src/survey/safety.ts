@@ -1,5 +1,5 @@
-import { selects } from '../patterns.js';
-import type { Plan } from '../plan.js';
+import { selects } from '../model/patterns.js';
+import type { Plan } from '../model/plan.js';
 import { type Item, SURFACE_OF } from './model.js';
 
 /** Which calls of an item the kit may send, and why. */

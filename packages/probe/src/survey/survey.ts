@@ -1,8 +1,8 @@
-import { groupBy, remember } from '../collections.js';
 import { decoysFor } from '../make/decoy.js';
 import { coveredBy } from '../make/template.js';
-import type { Plan } from '../plan.js';
-import type { CheckResult } from '../result.js';
+import { groupBy, remember } from '../model/collections.js';
+import type { Plan } from '../model/plan.js';
+import type { CheckResult } from '../model/result.js';
 import type { Reply } from '../wire/connection.js';
 import { type Login, login } from '../wire/login.js';
 import type { Traffic } from '../wire/traffic.js';

@@ -1,10 +1,10 @@
-import { remember } from '../collections.js';
-import { dig, elements, type JsonObject } from '../json.js';
 import { inputSchemaOf } from '../judge/disclosure.js';
 import { invalidArguments, propertiesOf, validArguments } from '../make/arguments.js';
+import { requests } from '../make/requests.js';
 import { coveredBy, expand, variablesOf } from '../make/template.js';
-import type { Plan } from '../plan.js';
-import { requests } from '../requests.js';
+import { remember } from '../model/collections.js';
+import { dig, elements, type JsonObject } from '../model/json.js';
+import type { Plan } from '../model/plan.js';
 import type { McpRequest } from '../wire/message.js';
 import type { Catalogue } from './items.js';
 import type { Item } from './model.js';

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { parseJson } from '../json.js';
-import { SetupError } from '../plan.js';
+import { parseJson } from '../model/json.js';
+import { SetupError } from '../model/plan.js';
 import { type Answer, abandoned, failed, tooDeep, tooLarge } from './channel.js';
 import type { HttpResponse } from './http.js';
 

@@ -1,4 +1,4 @@
-import { remember } from '../collections.js';
+import { remember } from '../model/collections.js';
 
 /** Stops sending what keeps hanging, so that a stuck server costs a few timeouts and not one for each request. */
 export interface Breaker {

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject, MAX_DEPTH } from '../json.js';
-import type { HttpEndpoint } from '../plan.js';
-import type { Exchange } from '../result.js';
+import { isObject, type JsonObject, MAX_DEPTH } from '../model/json.js';
+import type { HttpEndpoint } from '../model/plan.js';
+import type { Exchange } from '../model/result.js';
 
 /** One message on its way out. */
 export interface Frame {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import type { JsonObject } from '../json.js';
-import type { Principal } from '../plan.js';
-import type { Exchange } from '../result.js';
+import type { JsonObject } from '../model/json.js';
+import type { Principal } from '../model/plan.js';
+import type { Exchange } from '../model/result.js';
 import { type Answer, type Channel, type Fault, type Frame, type Listener, MAX_NOTIFICATIONS } from './channel.js';
 import { headerRecorder } from './headers.js';
 import { exchange } from './http.js';

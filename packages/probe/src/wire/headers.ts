@@ -1,4 +1,4 @@
-import { remember } from '../collections.js';
+import { remember } from '../model/collections.js';
 
 type Headers = Record<string, string>;
 

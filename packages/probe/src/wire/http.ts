@@ -1,7 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { Readable } from 'node:stream';
-import type { FetchHandler, HttpEndpoint } from '../plan.js';
+import type { FetchHandler, HttpEndpoint } from '../model/plan.js';
 
 export interface HttpRequest {
   method: 'GET' | 'POST' | 'DELETE';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { remember } from '../collections.js';
-import { dig, elements, isObject, type JsonObject } from '../json.js';
-import type { Principal } from '../plan.js';
+import { remember } from '../model/collections.js';
+import { dig, elements, isObject, type JsonObject } from '../model/json.js';
+import type { Principal } from '../model/plan.js';
 import { type Connection, connect, type Reply } from './connection.js';
 import { CLIENT, HANDSHAKE_VERSIONS, type McpRequest, STATELESS } from './message.js';
 import type { Traffic } from './traffic.js';

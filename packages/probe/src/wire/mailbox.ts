@@ -1,4 +1,4 @@
-import { dig, isObject, parseJson } from '../json.js';
+import { dig, isObject, parseJson } from '../model/json.js';
 import {
   type Answer,
   abandoned,

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../json.js';
+import { isObject, type JsonObject } from '../model/json.js';
 
 /** The version without a handshake or sessions. */
 export const STATELESS = '2026-07-28';

@@ -1,4 +1,4 @@
-import type { HttpEndpoint } from '../plan.js';
+import type { HttpEndpoint } from '../model/plan.js';
 import { isEventStream, readEvents, readWhole, unanswered } from './body.js';
 import { type Answer, abandoned, type Channel, type Frame, failed, type Listener } from './channel.js';
 import { exchange } from './http.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
-import type { StdioEndpoint } from '../plan.js';
+import type { StdioEndpoint } from '../model/plan.js';
 import { type Answer, abandoned, type Channel, failed, type Listener, tooLarge } from './channel.js';
 import { openMailbox } from './mailbox.js';
 

@@ -1,5 +1,5 @@
-import { dig, isObject, parseJson } from '../json.js';
-import type { HttpEndpoint } from '../plan.js';
+import { dig, isObject, parseJson } from '../model/json.js';
+import type { HttpEndpoint } from '../model/plan.js';
 import { isEventStream, readEvents, readWhole, unanswered } from './body.js';
 import {
   type Answer,

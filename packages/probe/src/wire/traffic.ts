@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import type { Limits, Plan } from '../plan.js';
+import type { Limits, Plan } from '../model/plan.js';
 import { createBreaker } from './breaker.js';
 import { type Answer, failed } from './channel.js';
 

@@ -1,4 +1,4 @@
-import { groupBy } from '@mcp-exposure/probe/internal';
+import { groupBy } from '@mcp-exposure/probe';
 import type { Report } from '../../report.js';
 import { type Markup, markup } from '../markup.js';
 import { printable } from '../printable.js';

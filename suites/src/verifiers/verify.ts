@@ -8,7 +8,7 @@ import {
   type Survey,
   succeeded,
   type Trial,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 import { merelyUnlisted } from './attempts.js';
 
 /** A trial as evidence: the hidden answer, the missing one and the control. */

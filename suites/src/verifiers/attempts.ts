@@ -10,7 +10,7 @@ import {
   type Survey,
   type Target,
   variablesOf,
-} from '@mcp-exposure/probe/internal';
+} from '@mcp-exposure/probe';
 
 const ARGUMENTS_COMPLETED = 4;
 const UNKNOWN_ARGUMENT = 'qzx';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Survey } from '@mcp-exposure/probe/internal';
+import type { Survey } from '@mcp-exposure/probe';
 
 /** How long a change made through a hook may take to show. */
 const PROPAGATION_MS = 3000;

@@ -16,6 +16,10 @@ export interface Exchange {
   transport: 'http' | 'sse' | 'stdio';
   /** The JSON-RPC message, or the exact text sent where parsing would change it. */
   request: unknown;
+  /** The HTTP method, if not POST. */
+  verb?: 'GET' | 'DELETE';
+  /** Query parameters that the kit added to the URL. */
+  query?: Record<string, string>;
   /** Protocol headers sent. A session id is shown as `${SESSION}`. */
   requestHeaders?: Record<string, string>;
   /** Whose session it was sent on, if not the principal's own. */
@@ -37,13 +41,31 @@ export interface Finding {
   principal: string;
   protocol: string;
   items: string[];
-  /** The cause. It names no item, so it is the same from run to run. */
+  /** A stable code, which is the finding's identity. Checks that meet one fault give it one cause. */
+  cause: string;
+  /** The cause in words, which may change. It names no item. */
   message: string;
   /** The proof, for the first of `items`. */
   exchanges: Exchange[];
   /** Numbered steps that lead to the fault, where order matters. */
   story?: string[];
+  /** Text in the exchanges that the caller should not have received. */
+  leaked?: string[];
 }
+
+/** Something that a check could not decide. */
+export interface Doubt {
+  /** Why, with a quotation of the answer if there was one. */
+  reason: string;
+  items: string[];
+  /** The answer that left it open, for the first of `items`. */
+  exchange?: Exchange;
+  /** A line of config that would decide it. */
+  settle?: string;
+}
+
+/** For each surface, how many items are hidden from a principal, and how many of those were tried and decided. */
+export type Coverage = Record<Surface, { hidden: number; tried: number }>;
 
 /** What one check found. */
 export interface CheckResult {
@@ -52,6 +74,9 @@ export interface CheckResult {
   /** Why it was skipped, why all or part of it is undecided, or what a warning without findings is about. */
   reason?: string;
   findings: Finding[];
+  /** What is undecided, one by one. `reason` sums these up. */
+  doubts?: Doubt[];
+  durationMs?: number;
   requirement: string;
   fix: string;
   /** What safety left untried and the config has not accepted under `untried`. */

@@ -1,7 +1,7 @@
-import type { JsonObject } from './json.js';
-import { mirroredHeaders } from './make/arguments.js';
-import type { AbilityTools } from './plan.js';
-import type { McpRequest } from './wire/message.js';
+import type { JsonObject } from '../model/json.js';
+import type { AbilityTools } from '../model/plan.js';
+import type { McpRequest } from '../wire/message.js';
+import { mirroredHeaders } from './arguments.js';
 
 const call = (name: string, args: JsonObject, schema?: unknown): McpRequest => ({
   method: 'tools/call',

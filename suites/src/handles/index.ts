@@ -1,0 +1,3 @@
+import type { Check } from '@mcp-exposure/probe';
+
+export const handles: readonly Check[] = [];
