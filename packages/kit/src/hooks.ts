@@ -23,6 +23,7 @@ const outputs: Partial<Record<string, z.ZodType>> = {
   holder: z.object({ during: held, after: held }),
   contexts: z.array(z.object({ ability: z.string(), context: map(z.unknown()) })),
   effects: map(z.int().nonnegative()),
+  refusal: z.object({ code: z.union([z.string(), z.number().transform(String)]).nullable() }),
   target: z.object({ arguments: map(z.unknown()), altered: map(z.unknown()) }),
 } satisfies Partial<Record<keyof Hooks, z.ZodType>>;
 

@@ -9,6 +9,8 @@ export const presets: Record<NonNullable<Config['preset']>, Preset> = {
     hidden: { abilities: ['mcp-adapter/discover-abilities'] },
     // It only reads, but no list shows it, so nothing marks it read-only.
     arguments: { 'mcp-adapter/discover-abilities': {} },
+    // The execute tool sends this refusal as a success.
+    refusals: ['is not exposed via MCP'],
   },
   saddle: {
     counts: {

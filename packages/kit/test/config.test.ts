@@ -160,7 +160,7 @@ describe('the plan', () => {
       disclosure: { tools: 'explain', abilities: 'explain', prompts: 'conceal', resources: 'conceal' },
       abilities: { execute: 'mcp-adapter-execute-ability', nameArgument: 'ability_name', missingCode: 'fail' },
       confirmation: { token: 'confirm_token' },
-      limits: { requestMs: 30_000, startMs: 60_000, answerBytes: 2 ** 26, concurrency: 8, retryMs: 30_000 },
+      limits: { requestMs: 30_000, startMs: 60_000, answerBytes: 2 ** 26, concurrency: 8, retryMs: 180_000 },
     });
   });
 

@@ -24,7 +24,7 @@ const defaultLimits: Limits = {
   startMs: 60_000,
   answerBytes: 64 * 1024 * 1024,
   concurrency: 8,
-  retryMs: 30_000,
+  retryMs: 180_000,
 };
 
 const defaultAbilities: AbilityTools = {
@@ -76,7 +76,7 @@ export function resolvePlan(
       sample: config.sample ?? 20,
       disclosure: layered(defaultDisclosure, chosenDisclosure),
       chosenDisclosure,
-      refusals: (config.refusals ?? []).map(stateless),
+      refusals: [...(preset.refusals ?? []), ...(config.refusals ?? [])].map(stateless),
       shared: config.shared ?? [],
       timing: config.timing ?? false,
       identity: layered<Plan['identity']>({ headers: [], query: [], meta: [], values: [] }, config.identity),

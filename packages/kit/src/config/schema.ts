@@ -177,6 +177,7 @@ export const configSchema: z.ZodType<Config> = object({
     holder: hook,
     contexts: hook,
     effects: hook,
+    refusal: hook,
     target: hook,
   })
     .optional()

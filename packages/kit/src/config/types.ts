@@ -115,7 +115,7 @@ export interface Config extends EndpointConfig {
 }
 
 /** What a kind of server needs. The user's config overrides it, key by key. */
-export interface Preset extends Pick<Config, 'disclosure' | 'abilities' | 'counts' | 'arguments'> {
+export interface Preset extends Pick<Config, 'disclosure' | 'abilities' | 'counts' | 'arguments' | 'refusals'> {
   confirmation?: { token: string };
   /** Hidden from every named principal. */
   hidden?: Selection;

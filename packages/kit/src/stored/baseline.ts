@@ -21,7 +21,7 @@ export const baselineSchema = z.strictObject({
 });
 
 export type Baseline = z.output<typeof baselineSchema>;
-type Entry = z.output<typeof entrySchema>;
+type KnownFinding = z.output<typeof entrySchema>;
 
 export async function readBaseline(file: string, checks: readonly Check[]): Promise<Baseline> {
   const baseline = await readStored(file, baselineSchema);
@@ -34,11 +34,12 @@ export async function readBaseline(file: string, checks: readonly Check[]): Prom
   return baseline;
 }
 
-const keyOf = ({ check, principal, item }: Omit<Entry, 'reason'>): string => JSON.stringify([check, principal, item]);
+const keyOf = ({ check, principal, item }: Omit<KnownFinding, 'reason'>): string =>
+  JSON.stringify([check, principal, item]);
 
 const itemsOf = ({ items }: ReportedFinding): (string | undefined)[] => (items.length > 0 ? items : [undefined]);
 
-const failuresOf = ({ id, findings }: ReportedCheck): Omit<Entry, 'reason'>[] =>
+const failuresOf = ({ id, findings }: ReportedCheck): Omit<KnownFinding, 'reason'>[] =>
   findings
     .filter(({ status }) => status === 'fail')
     .flatMap((finding) => itemsOf(finding).map((item) => ({ check: id, principal: finding.principal, item })));
@@ -53,7 +54,7 @@ export interface Run extends Pick<Report, 'seed' | 'reason' | 'checks'> {
 }
 
 /** Entries that the run shows to be fixed. What was not tried to the end shows no such thing. */
-function staleEntries({ reason, checks, untried }: Run, entries: readonly Entry[]): Entry[] {
+function staleEntries({ reason, checks, untried }: Run, entries: readonly KnownFinding[]): KnownFinding[] {
   if (reason !== undefined) return [];
   const isWhole = (result: ReportedCheck): boolean =>
     result.status !== 'skipped' &&
@@ -74,7 +75,11 @@ export function applyBaseline(run: Run, { findings: entries }: Baseline): Report
   return run.checks.map((result) => judged(result, reasons, stale.get(result.id) ?? []));
 }
 
-function judged(result: ReportedCheck, reasons: ReadonlyMap<string, string>, fixed: readonly Entry[]): ReportedCheck {
+function judged(
+  result: ReportedCheck,
+  reasons: ReadonlyMap<string, string>,
+  fixed: readonly KnownFinding[],
+): ReportedCheck {
   const found = result.findings.flatMap((finding): ReportedFinding[] => {
     if (finding.status !== 'fail') return [finding];
     const { principal } = finding;
@@ -117,7 +122,7 @@ export async function writeBaseline(
   file: string,
   run: Run,
   reason: string,
-  old: readonly Entry[] = [],
+  old: readonly KnownFinding[] = [],
 ): Promise<Baseline> {
   const { seed, checks } = run;
   const stale = new Set(staleEntries(run, old));

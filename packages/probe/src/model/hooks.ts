@@ -34,6 +34,8 @@ export interface Hooks {
   contexts?(): FilterCall[] | Promise<FilterCall[]>;
   /** How often each tool's or ability's handler has run so far, by the name that callers use. A preview is no run. */
   effects?(): Record<string, number> | Promise<Record<string, number>>;
+  /** Returns the code of the last refusal, and forgets it. It is `null` if there has been none since. */
+  refusal?(): { code: string | null } | Promise<{ code: string | null }>;
   /** Makes a disposable target for one confirmation attempt. */
   target?(): ConfirmationTarget | Promise<ConfirmationTarget>;
 }

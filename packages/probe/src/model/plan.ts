@@ -16,6 +16,15 @@ export type Selection = Partial<Record<Surface, readonly string[]>>;
 /** An in-process server. */
 export type FetchHandler = (request: Request) => Response | Promise<Response>;
 
+/** Whom a connection trusts, and the certificate that it shows, as PEM text. */
+export interface Tls {
+  /** Every trusted CA. By default, Node's own. */
+  ca?: string[];
+  cert?: string;
+  key?: string;
+  passphrase?: string;
+}
+
 /** A server reached over Streamable HTTP or HTTP+SSE. */
 export interface HttpEndpoint {
   url: string;
@@ -25,6 +34,9 @@ export interface HttpEndpoint {
   headers(): Promise<Record<string, string>>;
   /** Called after a 401 with the headers that got it. Resolves to true if there is a new credential to try. */
   refresh?(rejected: Record<string, string>): Promise<boolean>;
+  tls?: Tls;
+  /** Told each answer's headers, which may hold credentials that the server hands out. */
+  received?(headers: Record<string, string>): void;
 }
 
 /** A server launched as a child process. */

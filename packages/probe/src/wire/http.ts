@@ -1,51 +1,25 @@
-import http from 'node:http';
-import https from 'node:https';
-import { Readable } from 'node:stream';
+import { pipeline, Readable, type Transform } from 'node:stream';
+import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { FetchHandler, HttpEndpoint } from '../model/plan.js';
+import { type HttpRequest, type HttpResponse, overNetwork } from './network.js';
 
-export interface HttpRequest {
-  method: 'GET' | 'POST' | 'DELETE';
-  url: string;
-  headers: Record<string, string>;
-  body?: string;
-  signal: AbortSignal;
-}
-
-export interface HttpResponse {
-  status: number;
-  headers: Record<string, string>;
-  body: Readable;
-}
+export type { HttpRequest, HttpResponse };
 
 const MAX_REDIRECTS = 5;
 
-// Not fetch: it refuses some ports and the Host header, and costs more than the servers under test do.
-function overNetwork(request: HttpRequest, mayResend = true): Promise<HttpResponse> {
-  return new Promise((resolve, reject) => {
-    const { method, headers, signal } = request;
-    signal.throwIfAborted();
-    let answered = false;
-    const outgoing = (/^https:/i.test(request.url) ? https : http).request(
-      request.url,
-      { method, headers, ...(mayResend ? {} : { agent: false }) },
-      (body) => {
-        answered = true;
-        const entries = Object.entries(body.headers).map(([name, value]) => [name, [value].flat().join(', ')]);
-        resolve({ status: body.statusCode ?? 0, headers: Object.fromEntries(entries), body });
-      },
-    );
-    outgoing.on('error', (error: NodeJS.ErrnoException) => {
-      // The server may close an idle connection just as it is reused.
-      const raced = !answered && mayResend && outgoing.reusedSocket && error.code === 'ECONNRESET';
-      if (raced) resolve(overNetwork(request, false));
-      else reject(error);
-    });
-    // The `signal` option watches the whole stream, at several times the cost.
-    const abort = (): unknown => outgoing.destroy(new Error('aborted'));
-    signal.addEventListener('abort', abort);
-    outgoing.on('close', () => signal.removeEventListener('abort', abort));
-    outgoing.end(request.body);
-  });
+// With these flush modes an empty body, as for a 202, is no error.
+const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
+const decoders = new Map([
+  ['gzip', unzip],
+  ['deflate', unzip],
+  ['br', (): Transform => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })],
+]);
+
+/** The kit asks for no compression, which would hold back events. Some servers compress all the same. */
+function decompressed(response: HttpResponse): HttpResponse {
+  const { 'content-encoding': coding = '', 'content-length': _length, ...headers } = response.headers;
+  const decoder = decoders.get(coding.toLowerCase());
+  return decoder ? { ...response, headers, body: pipeline(response.body, decoder(), () => {}) } : response;
 }
 
 async function inProcess(handler: FetchHandler, { url, ...init }: HttpRequest): Promise<HttpResponse> {
@@ -58,15 +32,22 @@ async function inProcess(handler: FetchHandler, { url, ...init }: HttpRequest): 
     Promise.resolve(handler(request)).then(resolve, reject);
   });
   const body = response.body ? Readable.fromWeb(response.body, { signal }) : Readable.from([]);
-  return { status: response.status, headers: Object.fromEntries(response.headers), body };
+  const headers = Object.fromEntries(
+    [...response.headers.keys()].map((name) => [name, `${response.headers.get(name)}`]),
+  );
+  const answer = { status: response.status, headers, body: body.on('error', () => {}) };
+  // An answer that the handler got from `fetch` has a URL, and is decompressed already.
+  return response.url ? answer : decompressed(answer);
 }
 
 async function withinOrigin(endpoint: HttpEndpoint, request: HttpRequest): Promise<HttpResponse> {
   let { url } = request;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     const next = { ...request, url };
-    const response = await (endpoint.fetch ? inProcess(endpoint.fetch, next) : overNetwork(next));
-    response.body.on('error', () => {});
+    const response = endpoint.fetch
+      ? await inProcess(endpoint.fetch, next)
+      : decompressed(await overNetwork(next, endpoint.tls));
+    endpoint.received?.(response.headers);
     const { location } = response.headers;
     if (![301, 302, 307, 308].includes(response.status) || !location || !URL.canParse(location, url)) return response;
     const target = new URL(location, url);
