@@ -6,7 +6,7 @@
  */
 export type { Awaitable } from './deadline.js';
 export type { RequestHead } from './http/channel.js';
-export type { HttpHandler, HttpOptions } from './http/handler.js';
+export type { HttpHandler } from './http/handler.js';
 export type { OAuthOptions } from './http/oauth.js';
 export type { OriginOptions } from './http/origins.js';
 export type { Log, LogEntry } from './log.js';
@@ -14,9 +14,11 @@ export type { Policy } from './policy/policy.js';
 export type { ClientHint, Principal } from './policy/principal.js';
 export type { Tier } from './policy/tiers.js';
 export type { Item, Visibility, VisibilityContext, VisibilityFunction } from './policy/visibility.js';
-export { ABILITY_NOT_PUBLIC_MCP, Refusal } from './protocol/errors.js';
+export { ABILITY_NOT_PUBLIC_MCP, Refusal, Unavailable } from './protocol/errors.js';
+export type { LogLevel } from './protocol/peer.js';
+export type * from './protocol/schema-types.js';
 export type * from './server/context.js';
-export { defineServer, type Limits, type Server, type ServerOptions } from './server/define.js';
+export { defineServer, type Server, type ServerOptions } from './server/define.js';
 export {
   cacheExposure,
   type ExposureCacheOptions,
@@ -28,8 +30,10 @@ export { currentServer } from './server/holder.js';
 export { type Content, type ContentBlock, content, type ResourceContents } from './server/registry/content.js';
 export type * from './server/registry/definitions.js';
 export { createRegistry, type Registrar, type Registry } from './server/registry/registry.js';
-export type * from './server/registry/schema-types.js';
+export type { HttpOptions } from './server/service.js';
+export { type DiskStoreOptions, diskStore } from './state/disk.js';
+export type { Limits, Quota } from './state/limits.js';
 export { type MemoryStoreOptions, memoryStore } from './state/memory.js';
-export type { Controls, Settings } from './state/settings.js';
-export type { Fields, Store, Table } from './state/store.js';
+export type { Controls, Settings, SiteControls } from './state/settings.js';
+export type { Changes, Fields, Store, Table } from './state/store.js';
 export type { StdioOptions } from './stdio/serve.js';

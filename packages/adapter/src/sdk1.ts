@@ -12,13 +12,14 @@ import {
   type PingRequestSchema,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/sdk/types.js';
-import { type HttpHandler, type HttpOptions, serveOverHttp } from './http/handler.js';
+import type { HttpHandler } from './http/handler.js';
 import { INVALID_PARAMS, INVALID_REQUEST, RpcError } from './protocol/errors.js';
-import { assertLegacyVersion } from './protocol/message.js';
-import { type Binding, NO_VALIDATOR, type RpcResponse } from './server/binding.js';
+import { assertLegacyVersion, type RpcResponse } from './protocol/message.js';
+import { describeIssues } from './protocol/schema.js';
+import { type Binding, NO_VALIDATOR } from './server/binding.js';
 import type { Server } from './server/define.js';
-import { describeIssues } from './server/registry/schema.js';
-import { type StdioOptions, serveOverStdio } from './stdio/serve.js';
+import { type HttpOptions, mountOnHttp, mountOnStdio } from './server/service.js';
+import type { StdioOptions } from './stdio/serve.js';
 
 const SCHEMAS = new Map(ClientRequestSchema.options.map((schema) => [schema.shape.method.value as string, schema]));
 
@@ -53,10 +54,10 @@ const binding: Binding = {
 
 /** Serves one or more servers over Streamable HTTP, each at its route. */
 export function createHttpHandler(servers: Server | readonly Server[], options: HttpOptions): HttpHandler {
-  return serveOverHttp(binding, servers, options);
+  return mountOnHttp(binding, servers, options);
 }
 
 /** Serves one server over stdio, and resolves when the input ends. */
 export function serveStdio(server: Server, options: StdioOptions): Promise<void> {
-  return serveOverStdio(binding, server, options);
+  return mountOnStdio(binding, server, options);
 }

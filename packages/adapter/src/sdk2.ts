@@ -10,13 +10,14 @@ import {
   Server as SdkServer,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
-import { type HttpHandler, type HttpOptions, serveOverHttp } from './http/handler.js';
+import type { HttpHandler } from './http/handler.js';
 import { RpcError, UNSUPPORTED_VERSION } from './protocol/errors.js';
-import { assertLegacyVersion } from './protocol/message.js';
+import { assertLegacyVersion, type RpcRequest, type RpcResponse } from './protocol/message.js';
 import { assertStandardHeaders } from './protocol/mirrored.js';
-import { type Binding, NO_VALIDATOR, type RpcRequest, type RpcResponse } from './server/binding.js';
+import { type Binding, NO_VALIDATOR } from './server/binding.js';
 import type { Server } from './server/define.js';
-import { type StdioOptions, serveOverStdio } from './stdio/serve.js';
+import { type HttpOptions, mountOnHttp, mountOnStdio } from './server/service.js';
+import type { StdioOptions } from './stdio/serve.js';
 
 const MODERN = '2026-07-28';
 
@@ -63,10 +64,10 @@ const binding: Binding = {
 
 /** Serves one or more servers over Streamable HTTP, each at its route. */
 export function createHttpHandler(servers: Server | readonly Server[], options: HttpOptions): HttpHandler {
-  return serveOverHttp(binding, servers, options);
+  return mountOnHttp(binding, servers, options);
 }
 
 /** Serves one server over stdio, and resolves when the input ends. */
 export function serveStdio(server: Server, options: StdioOptions): Promise<void> {
-  return serveOverStdio(binding, server, options);
+  return mountOnStdio(binding, server, options);
 }

@@ -12,6 +12,7 @@ import { defineServer, runtimeOf, type Server, type ServerOptions } from './serv
 import type { ExposureFilter } from './server/exposure.js';
 import { currentServer } from './server/holder.js';
 import { toolNamed } from './server/runtime.js';
+import { memoryStore } from './state/memory.js';
 import { createHookHandler, type HookHandler } from './testing/handler.js';
 
 export type { HookHandler };
@@ -135,6 +136,8 @@ export function createTestRig(): TestRig {
       ]);
       const server = defineServer({
         ...options,
+        // A run that is cut short must not leave the real server paused.
+        store: options.store ?? memoryStore(),
         policy: { ...policy, ...Object.fromEntries(surfaces) },
         filters: [record, ...filters],
         interceptors: [...interceptors, observe],

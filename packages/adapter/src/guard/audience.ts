@@ -41,8 +41,7 @@ export function createAudience(
   const { catalog, rules } = guarded;
   const known = new Map<string, Snapshot>();
   const pending = new Set<string>();
-  const events = rules.openEvents();
-  let following: Promise<unknown> | undefined;
+  let following: Promise<(() => void) | undefined> | undefined;
   let queue: Promise<unknown> = Promise.resolve();
   let left = false;
 
@@ -92,7 +91,7 @@ export function createAudience(
     },
     async follow() {
       if (left) return;
-      following ??= events
+      following ??= rules.events
         .listen(({ type }) => type === 'policy' && announceChanges())
         .catch(() => (following = undefined));
       await following;
@@ -100,7 +99,7 @@ export function createAudience(
     },
     leave() {
       left = true;
-      void events.close();
+      void following?.then((stop) => stop?.());
     },
   };
 }

@@ -3,10 +3,12 @@ import { type Log, logToStderr } from '../log.js';
 import { identify } from '../policy/identify.js';
 import { type Caller, compilePolicy, createCaller, type Policy } from '../policy/policy.js';
 import type { ClientHint, Principal } from '../policy/principal.js';
-import { createEvents, type Events } from '../state/events.js';
+import { placeGuard } from '../state/default-store.js';
+import type { Events } from '../state/events.js';
 import { memoryStore } from '../state/memory.js';
-import { type Controls, createControls } from '../state/settings.js';
-import { failingClosed, type Store } from '../state/store.js';
+import type { Controls } from '../state/settings.js';
+import { openState } from '../state/state.js';
+import type { Store } from '../state/store.js';
 import { compileTraits, type Traits, type TraitsOf } from './traits.js';
 
 /** What a request brings to say who sent it. */
@@ -34,7 +36,7 @@ export interface GuardOptions extends Policy {
   siteInfo?: boolean;
   /** Names the server to policies and in the store. Replicas share it. Default `default`. */
   id?: string;
-  /** Default: a memory store of its own. */
+  /** Default: on disk, apart for each application and guard. */
   store?: Store;
   /** Default: JSON lines on stderr. */
   log?: Log;
@@ -47,15 +49,13 @@ export type Guard = Omit<Controls, 'resourceUpdated'>;
 export interface Rules {
   options: GuardOptions;
   traitsOf: TraitsOf;
-  /** A subscription of its own to the store's announcements, to be closed after use. */
-  openEvents(): Events;
+  events: Events;
   log: Log;
   identify(credentials: Credentials): Promise<Principal | undefined>;
   /** Reads the owner's settings afresh. Rejects with a refusal if the store fails. */
   callerFor(principal: Principal, client?: ClientHint): Promise<Caller>;
 }
 
-const WAIT_MS = 5000;
 const ANONYMOUS: Principal = Object.freeze({ id: 'anonymous' });
 const compiled = new WeakMap<object, Rules>();
 
@@ -66,29 +66,34 @@ const compiled = new WeakMap<object, Rules>();
  */
 export function createGuard(options: GuardOptions): Guard {
   if (typeof options !== 'object' || options === null) throw new TypeError('guard() needs a policy.');
-  const { authenticate, items = {}, siteInfo: _, id = 'default', store: given, log = logToStderr, ...rest } = options;
+  const { authenticate, items = {}, siteInfo: _, id: _id, store: _store, log = logToStderr, ...rest } = options;
   if ('authenticate' in options && typeof authenticate !== 'function') {
     throw new TypeError('guard(): "authenticate" must be a function.');
   }
   const policy = compilePolicy({ ...rest, tier: rest.tier ?? 'admin' }, 'guard()');
-  // A guard keeps only settings there: the SDK holds the sessions.
-  const store = failingClosed(given ?? memoryStore({ maxSessions: 1, maxTokens: 1 }), log, WAIT_MS);
-  const openEvents = (): Events => createEvents(store, id);
-  const { resourceUpdated: _unused, ...controls } = createControls(store, openEvents(), id, policy.initial);
+  const traitsOf = compileTraits(items);
+  const { id, store } = placeGuard(options);
+  const state = openState({ id, store, log, deployed: () => policy.initial });
+  const { resourceUpdated: _unused, ...controls } = state.controls;
 
   compiled.set(controls, {
     options,
-    traitsOf: compileTraits(items),
-    openEvents,
+    traitsOf,
+    events: state.events,
     log,
     identify: async (credentials) =>
-      authenticate ? identify({ limits: { waitMs: WAIT_MS }, log }, () => authenticate(credentials)) : ANONYMOUS,
+      authenticate ? identify({ limits: state.limits, log }, () => authenticate(credentials)) : ANONYMOUS,
     callerFor: async (principal, client) =>
-      createCaller(policy, await controls.settings(), { serverId: id, principal, client }, log),
+      createCaller(policy, await state.settingsFor(principal.siteId), { serverId: id, principal, client }, log),
   });
   return Object.freeze(controls);
 }
 
 export function rulesOf(policy: Guard | GuardOptions): Rules {
-  return compiled.get(policy) ?? (compiled.get(createGuard(policy as GuardOptions)) as Rules);
+  const known = compiled.get(policy);
+  if (known) return known;
+  if (typeof policy !== 'object' || policy === null) throw new TypeError('guard() needs a policy.');
+  // Nobody holds this guard's controls, so it has settings only if it names a place for them.
+  const { id, store = id === undefined ? memoryStore() : undefined } = policy as GuardOptions;
+  return compiled.get(createGuard({ ...(policy as GuardOptions), id: id ?? 'default', store })) as Rules;
 }

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { MAX_MESSAGE_BYTES } from '../protocol/message.js';
 
@@ -10,6 +11,14 @@ export interface RequestHead {
 
 export type Fields = Record<string, string>;
 
+/** The body of a response that is sent in parts. */
+export interface Outlet {
+  write(text: string): void;
+  /** Resolves once the client has caught up, or has gone. */
+  drained(): Promise<void>;
+  end(): void;
+}
+
 /** One HTTP request and its response, the same for Node and for `fetch`. */
 export interface Channel {
   head: RequestHead;
@@ -19,11 +28,12 @@ export interface Channel {
   body(): Promise<Uint8Array | undefined>;
   respond(status: number, headers: Fields, body?: string): void;
   /** Starts a response of status 200 whose body follows in parts. */
-  stream(headers: Fields): { write(text: string): void; end(): void };
+  stream(headers: Fields): Outlet;
 }
 
 /** A client that stops reading is dropped once this much is waiting for it. */
 const MAX_BACKLOG = 16 * 1024 * 1024;
+const HIGH_WATER_MARK = 64 * 1024;
 
 export function nodeChannel(request: IncomingMessage, response: ServerResponse): Channel {
   const controller = new AbortController();
@@ -40,7 +50,11 @@ export function nodeChannel(request: IncomingMessage, response: ServerResponse):
     head: { method: request.method ?? '', url: `${scheme}://${request.headers.host}${originalUrl}`, headers },
     signal: controller.signal,
     async body() {
-      if (request.readableEnded) return readAll([Buffer.from(JSON.stringify(body) ?? '')]);
+      if (request.readableEnded) {
+        return readAll([
+          Buffer.from(typeof body === 'string' || body instanceof Uint8Array ? body : (JSON.stringify(body) ?? '')),
+        ]);
+      }
       const bytes = await readAll(request.iterator({ destroyOnReturn: false }));
       // The rest is discarded, not cut off, so that the client gets to read the refusal.
       request.resume();
@@ -55,6 +69,9 @@ export function nodeChannel(request: IncomingMessage, response: ServerResponse):
       response.writeHead(200, fields).flushHeaders();
       return {
         write: (text) => void (response.writableLength > MAX_BACKLOG ? response.destroy() : response.write(text)),
+        async drained() {
+          if (response.writableNeedDrain) await once(response, 'drain', { signal: controller.signal }).catch(() => {});
+        },
         end: () => void response.end(),
       };
     },
@@ -74,21 +91,26 @@ export function fetchChannel(request: Request, resolve: (response: Response) => 
     respond: (status, headers, text) => resolve(new Response(text, { status, headers })),
     stream(headers) {
       let sink: ReadableStreamDefaultController<Uint8Array> | undefined;
+      const reader = new EventTarget();
       const body = new ReadableStream<Uint8Array>(
         {
           start(opened) {
             sink = opened;
           },
+          pull: () => void reader.dispatchEvent(new Event('drain')),
           cancel() {
             sink = undefined;
             abort();
           },
         },
-        new ByteLengthQueuingStrategy({ highWaterMark: MAX_BACKLOG }),
+        new ByteLengthQueuingStrategy({ highWaterMark: HIGH_WATER_MARK }),
       );
       resolve(new Response(body, { headers }));
       return {
-        write: (text) => ((sink?.desiredSize ?? 0) < 0 ? abort() : sink?.enqueue(Buffer.from(text))),
+        write: (text) => ((sink?.desiredSize ?? 0) < -MAX_BACKLOG ? abort() : sink?.enqueue(Buffer.from(text))),
+        async drained() {
+          if ((sink?.desiredSize ?? 0) < 0) await once(reader, 'drain', { signal: controller.signal }).catch(() => {});
+        },
         end: () => sink?.close(),
       };
     },

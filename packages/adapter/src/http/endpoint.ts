@@ -1,43 +1,35 @@
 import { setMaxListeners } from 'node:events';
 import type { Principal } from '../policy/principal.js';
+import { INVALID_REQUEST, Refusal, RpcError } from '../protocol/errors.js';
 import {
-  HEADER_MISMATCH,
-  INVALID_REQUEST,
-  METHOD_NOT_FOUND,
-  MISSING_CLIENT_CAPABILITY,
-  Refusal,
-  RpcError,
-} from '../protocol/errors.js';
-import { assertBatch, assertTame, idOf, parseJson, tooLarge } from '../protocol/message.js';
-import { answer, peerOf, toProtocolError } from '../server/answer.js';
-import type { Binding, RpcMessage, RpcRequest, RpcResponse } from '../server/binding.js';
-import type { Runtime } from '../server/runtime.js';
-import { watchSession } from '../server/subscriptions.js';
-import type { Link } from '../server/turn.js';
-import type { Session, Sessions } from '../state/sessions.js';
+  assertBatch,
+  assertTame,
+  idOf,
+  parseJson,
+  type RpcMessage,
+  type RpcRequest,
+  type RpcResponse,
+  tooLarge,
+} from '../protocol/message.js';
+import { peerOfHandshake } from '../protocol/peer.js';
+import type { Link, Service } from '../state/service.js';
+import type { Session } from '../state/sessions.js';
 import type { Channel } from './channel.js';
 import type { Reply } from './reply.js';
+import { statusOf } from './status.js';
 
 /** An authenticated HTTP request to one server's route. */
 export interface Visit {
-  binding: Binding;
-  runtime: Runtime;
-  sessions: Sessions;
+  service: Service;
   channel: Channel;
   reply: Reply;
   principal: Principal;
   reauthenticate: Link['reauthenticate'];
+  challenge: Link['challenge'];
 }
 
 const SESSION_HEADER = 'mcp-session-id';
 const SESSION_NOT_FOUND = -32001;
-
-/** The errors that protocol 2026-07-28 gives a status of their own. */
-const MODERN_STATUS = new Map([
-  [METHOD_NOT_FOUND, 404],
-  [HEADER_MISMATCH, 400],
-  [MISSING_CLIENT_CAPABILITY, 400],
-]);
 
 /** Streamable HTTP, with all that outlives a request kept in the store. */
 export async function serveEndpoint(visit: Visit): Promise<void> {
@@ -55,17 +47,17 @@ export async function serveEndpoint(visit: Visit): Promise<void> {
     await post(visit, body);
   } catch (error) {
     if (channel.signal.aborted) return reply.end(400);
-    reply.fail(statusOf(error), toProtocolError(error, visit.runtime), idOf(body));
+    reply.fail(failureStatus(error), visit.service.explain(error), idOf(body));
   }
 }
 
-function statusOf(error: unknown): number {
+function failureStatus(error: unknown): number {
   if (error instanceof RpcError) return error.code === SESSION_NOT_FOUND ? 404 : 400;
   return error instanceof Refusal ? 503 : 500;
 }
 
 async function post(visit: Visit, body: unknown): Promise<void> {
-  const { binding, channel, reply, sessions, principal } = visit;
+  const { service, channel, reply, principal } = visit;
   const { headers } = channel.head;
   assertTame(body);
   if (Array.isArray(body)) {
@@ -73,7 +65,7 @@ async function post(visit: Visit, body: unknown): Promise<void> {
     setMaxListeners(0, channel.signal);
   }
   const messages = [body].flat() as RpcMessage[];
-  const modern = messages.map((message) => binding.classify(message, headers)).includes('modern');
+  const modern = messages.map((message) => service.classify(message, headers)).includes('modern');
   const opening = !modern && messages[0]?.method === 'initialize';
   const session = modern || opening ? undefined : await findSession(visit);
 
@@ -81,12 +73,15 @@ async function post(visit: Visit, body: unknown): Promise<void> {
   const responses = answers.filter((response) => response !== undefined);
   const [first] = responses;
   if (opening && first?.result) {
-    reply.headers[SESSION_HEADER] = (await sessions.open(principal, peerOf(body as RpcRequest, false, {}))).id;
+    const peer = peerOfHandshake(messages[0]?.params, first.result);
+    reply.headers[SESSION_HEADER] = (await service.state.sessions.open(principal, peer)).id;
   }
   // A cancelled request gets a stream that ends without an answer.
   if (!first && messages.some(isRequest)) reply.open();
   if (!first) return reply.end(202);
-  reply.end((modern && MODERN_STATUS.get(first.error?.code ?? 0)) || 200, Array.isArray(body) ? responses : first);
+  // Other calls of a batch may have run, and a client repeats a request that got a 403 or a 503.
+  if (Array.isArray(body)) return reply.end(200, responses);
+  reply.end('www-authenticate' in reply.headers ? 403 : statusOf(first, modern), first);
 }
 
 function isRequest(message: RpcMessage): message is RpcRequest {
@@ -100,44 +95,49 @@ async function receive(
   modern: boolean,
   session: Session | undefined,
 ): Promise<RpcResponse | undefined> {
-  const { binding, runtime, channel } = visit;
+  const { service, channel } = visit;
+  const { events } = service.state;
   const { id, method, params, result } = message;
   if (!isRequest(message)) {
     const cancelled = method === 'notifications/cancelled' ? idOf({ id: params?.requestId }) : null;
-    if (session && id !== undefined) await runtime.events.publish({ type: 'reply', session: session.id, id, result });
-    if (session && cancelled !== null)
-      await runtime.events.publish({ type: 'cancel', session: session.id, id: cancelled });
+    if (session && id !== undefined) await events.publish({ type: 'reply', session: session.id, id, result });
+    if (session && cancelled !== null) await events.publish({ type: 'cancel', session: session.id, id: cancelled });
     return undefined;
   }
-  if (!session) return answer(binding, runtime, message, modern, linkOf(visit, channel.signal));
+  if (!session) return service.answer(message, modern, linkOf(visit, channel.signal));
 
   const controller = new AbortController();
   const abort = (): void => controller.abort();
-  const stop = await runtime.events.listen((event) => {
+  const stop = await events.listen((event) => {
     if (event.type === 'cancel' && event.session === session.id && event.id === id) abort();
   });
   channel.signal.addEventListener('abort', abort);
   if (channel.signal.aborted) abort();
-  return answer(binding, runtime, message, modern, linkOf(visit, controller.signal, session)).finally(stop);
+  return service.answer(message, modern, linkOf(visit, controller.signal, session)).finally(stop);
 }
 
-function linkOf({ principal, reauthenticate, channel, reply }: Visit, signal: AbortSignal, session?: Session): Link {
+function linkOf(
+  { principal, reauthenticate, challenge, channel, reply }: Visit,
+  signal: AbortSignal,
+  session?: Session,
+): Link {
   const send: Link['send'] = (message) => reply.send({ jsonrpc: '2.0', ...message });
-  return { principal, reauthenticate, session, signal, headers: channel.head.headers, send };
+  return { principal, reauthenticate, challenge, session, signal, headers: channel.head.headers, send };
 }
 
 /** A request may come without a session. It then has no subscriptions, and cannot be cancelled or asked anything. */
-async function findSession({ channel, sessions, principal }: Visit): Promise<Session | undefined> {
+async function findSession({ channel, service, principal }: Visit): Promise<Session | undefined> {
   const id = channel.head.headers.get(SESSION_HEADER);
   if (id === null) return undefined;
-  const session = await sessions.find(id, principal);
-  if (!session) throw new RpcError(SESSION_NOT_FOUND, 'Session not found. Send initialize again.');
-  return session;
+  const session = await service.state.sessions.find(id, principal);
+  if (session) return session;
+  service.refused?.('session_not_found', principal);
+  throw new RpcError(SESSION_NOT_FOUND, 'Session not found. Send initialize again.');
 }
 
 /** GET opens a session's stream, and DELETE ends the session. */
 async function serveSession(visit: Visit): Promise<void> {
-  const { channel, reply, runtime } = visit;
+  const { channel, reply, service } = visit;
   const { method } = channel.head;
   const session = method === 'GET' || method === 'DELETE' ? await findSession(visit) : undefined;
   if (!session) {
@@ -145,10 +145,10 @@ async function serveSession(visit: Visit): Promise<void> {
     return reply.fail(405, new RpcError(INVALID_REQUEST, 'Use POST. GET and DELETE need a session'));
   }
   if (method === 'GET') {
-    await watchSession(runtime, { ...linkOf(visit, channel.signal), session }, reply.open);
+    await service.watch({ ...linkOf(visit, channel.signal), session }, reply.open);
   } else {
     await session.end();
-    await runtime.events.publish({ type: 'hang-up', session: session.id });
+    await service.state.events.publish({ type: 'hang-up', session: session.id });
   }
   reply.end(200);
 }

@@ -4,10 +4,7 @@ import { authenticationRequired, identify } from '../policy/identify.js';
 import type { Principal } from '../policy/principal.js';
 import { assertKeys } from '../policy/visibility.js';
 import { INVALID_REQUEST, RpcError } from '../protocol/errors.js';
-import type { Binding } from '../server/binding.js';
-import { runtimeOf, type Server } from '../server/define.js';
-import type { Runtime } from '../server/runtime.js';
-import { createSessions } from '../state/sessions.js';
+import type { Service } from '../state/service.js';
 import { type Channel, fetchChannel, nodeChannel, type RequestHead } from './channel.js';
 import { serveEndpoint } from './endpoint.js';
 import { challenge, metadataPath, type OAuthOptions, resourceMetadata } from './oauth.js';
@@ -15,10 +12,10 @@ import { compileOrigins, type OriginOptions } from './origins.js';
 import { createReply } from './reply.js';
 
 /** How to serve over HTTP. */
-export interface HttpOptions extends OriginOptions {
+export interface HandlerOptions<Server> extends OriginOptions {
   /**
-   * Says who sent a request, or refuses it with a 401 by returning nothing or throwing. It is asked for every request,
-   * and again before anything is delivered on an open stream.
+   * Says who sent a request, or refuses it with a 401 by returning nothing or throwing. Throwing `Unavailable`, or
+   * hanging, gives a 503. It is asked for every request, and again before anything is delivered on an open stream.
    */
   authenticate(request: RequestHead, server: Server): Awaitable<Principal | undefined | null>;
   oauth?: OAuthOptions;
@@ -34,19 +31,28 @@ export interface HttpHandler {
   close(): Promise<void>;
 }
 
-export function serveOverHttp(
-  binding: Binding,
-  servers: Server | readonly Server[],
-  options: HttpOptions,
+interface Routed {
+  readonly id: string;
+  readonly name: string;
+  readonly route: string;
+}
+
+export interface Mount<Server> {
+  server: Server;
+  service: Service;
+  /** The scope that a first login asks for. */
+  leastScope(): string;
+}
+
+export function serveOverHttp<Server extends Routed>(
+  mounts: readonly Mount<Server>[],
+  options: HandlerOptions<Server>,
 ): HttpHandler {
   assertKeys(options, ['authenticate', 'oauth', 'allowedHosts', 'allowedOrigins'], 'The HTTP handler');
   const { authenticate, oauth } = options;
   if (typeof authenticate !== 'function') throw new TypeError('Serving over HTTP needs an "authenticate" function.');
-  const routes = routesOf([servers].flat());
-  const runtimes = [...routes.values()];
-  const documents = new Map(
-    oauth && runtimes.map((one) => [metadataPath(one.server.route), resourceMetadata(oauth, one)]),
-  );
+  const routes = routesOf(mounts);
+  const documents = new Map(oauth && mounts.map((mount) => [metadataPath(mount.server.route), mount]));
   const origins = compileOrigins(options, oauth?.origin);
 
   async function handle(channel: Channel, path: string): Promise<void> {
@@ -56,24 +62,45 @@ export function serveOverHttp(
     if (problem) return reply.fail(403, new RpcError(INVALID_REQUEST, problem));
     Object.assign(reply.headers, origins.cors(head));
     if (head.method === 'OPTIONS') return reply.end(204);
-    if (documents.has(path)) return reply.end(200, documents.get(path));
 
-    const runtime = routes.get(path);
-    if (!runtime) return reply.fail(404, new RpcError(INVALID_REQUEST, 'No MCP server has this route'));
-    const { server, store, limits } = runtime;
-    const reauthenticate = (): Promise<Principal | undefined> => identify(runtime, () => authenticate(head, server));
-    const principal = await reauthenticate();
+    const described = documents.get(path);
+    if (oauth && described) {
+      return reply.end(200, resourceMetadata(oauth, { ...described.server, scope: described.leastScope() }));
+    }
+    const mount = routes.get(path);
+    if (!mount) return reply.fail(404, new RpcError(INVALID_REQUEST, 'No MCP server has this route'));
+
+    const { server, service } = mount;
+    const reauthenticate = (): Promise<Principal | undefined> =>
+      identify({ limits: service.state.limits, log: service.log }, () => authenticate(head, server));
+    let principal: Principal | undefined;
+    try {
+      principal = await reauthenticate();
+    } catch (error) {
+      service.refused?.('unavailable');
+      return reply.fail(503, service.explain(error));
+    }
     if (!principal) {
-      reply.headers['www-authenticate'] = challenge(oauth, server.route, head.headers.has('authorization'));
+      const error = head.headers.has('authorization') ? 'invalid_token' : undefined;
+      reply.headers['www-authenticate'] = challenge(oauth, server.route, { error, scope: oauth && mount.leastScope() });
+      service.refused?.('authentication_required');
       return reply.fail(401, authenticationRequired());
     }
-    const sessions = createSessions(store, server.id, limits.sessionMs);
-    await serveEndpoint({ binding, runtime, sessions, channel, reply, principal, reauthenticate });
+    function stepUp(scope: string): void {
+      reply.headers['www-authenticate'] = challenge(oauth, server.route, { error: 'insufficient_scope', scope });
+    }
+    await serveEndpoint({ service, channel, reply, principal, reauthenticate, challenge: oauth && stepUp });
+  }
+
+  /** Express takes the path that a handler is mounted under off `url`. A token's audience is always the whole path. */
+  function pathOf({ url = '', originalUrl = url }: { url?: string; originalUrl?: string }): string {
+    const [whole = '', relative = ''] = [originalUrl, url].map((target) => target.split('?', 1)[0]);
+    return oauth || routes.has(whole) ? whole : relative;
   }
 
   return {
     node(request, response, next) {
-      const path = pathOf((request as { originalUrl?: string }).originalUrl ?? request.url ?? '');
+      const path = pathOf(request);
       if (next && !routes.has(path) && !documents.has(path)) return next();
       const handling = (async () => handle(nodeChannel(request, response), path))();
       // Only a request line or header that is not HTTP gets here.
@@ -84,27 +111,21 @@ export function serveOverHttp(
         handle(fetchChannel(request, resolve), new URL(request.url).pathname).catch(reject);
       }),
     async close() {
-      for (const { streams } of runtimes) for (const end of streams) end();
-      await Promise.all(runtimes.map(({ events }) => events.close()));
+      for (const { service } of mounts) service.state.streams.endAll();
+      await Promise.all(mounts.map(({ service }) => service.state.release()));
     },
   };
 }
 
-function pathOf(target: string): string {
-  return target.split('?', 1)[0] ?? '';
-}
-
-function routesOf(servers: readonly Server[]): Map<string, Runtime> {
-  const routes = new Map<string, Runtime>();
-  for (const server of servers) {
-    const runtime = runtimeOf(server);
-    const rival = routes.get(server.route)?.server.id;
-    if (rival !== undefined)
-      throw new Error(`Servers "${rival}" and "${server.id}" both have the route ${server.route}.`);
-    if (servers.some((other) => other !== server && other.id === server.id)) {
-      throw new Error(`Two servers have the id "${server.id}".`);
-    }
-    routes.set(server.route, runtime);
+function routesOf<Server extends Routed>(mounts: readonly Mount<Server>[]): Map<string, Mount<Server>> {
+  const routes = new Map<string, Mount<Server>>();
+  for (const mount of mounts) {
+    const { id, route } = mount.server;
+    const rival = routes.get(route)?.server.id;
+    if (rival !== undefined) throw new Error(`Servers "${rival}" and "${id}" both have the route ${route}.`);
+    if (mounts.some((other) => other !== mount && other.server.id === id))
+      throw new Error(`Two servers have the id "${id}".`);
+    routes.set(route, mount);
   }
   return routes;
 }

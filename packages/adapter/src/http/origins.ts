@@ -16,6 +16,7 @@ export interface OriginRules {
   cors(head: RequestHead): Fields;
 }
 
+/** SDK 2's checks ignore an origin's scheme and port, and SDK 1 has them only as Express middleware. */
 export function compileOrigins({ allowedHosts, allowedOrigins }: OriginOptions, publicOrigin?: string): OriginRules {
   const given = allowedHosts ?? [...LOOPBACK, ...(publicOrigin ? [new URL(publicOrigin).host] : [])];
   const hosts = new Set(given.map((host) => hostnameOf(host) ?? badEntry('allowedHosts', host, 'mcp.example.com')));

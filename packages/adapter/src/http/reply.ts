@@ -1,8 +1,7 @@
 import type { RpcError } from '../protocol/errors.js';
-import { errorResponse } from '../protocol/message.js';
+import { errorResponse, type Id } from '../protocol/message.js';
 import { serialize } from '../protocol/serialize.js';
-import type { Id } from '../server/binding.js';
-import type { Channel, Fields } from './channel.js';
+import type { Channel, Fields, Outlet } from './channel.js';
 
 const KEEP_ALIVE_MS = 15_000;
 
@@ -12,7 +11,10 @@ export interface Reply {
   headers: Fields;
   /** Starts the stream, if it has not started. */
   open(): void;
-  send(message: object): void;
+  /** `id` is the event's, for a client to resume from. It must be one line. */
+  send(message: object, id?: string): void;
+  /** Resolves once the client has caught up, or has gone. */
+  drained(): Promise<void>;
   /** Ends the response, with a last message if there is one. */
   end(status: number, message?: object): void;
   fail(status: number, error: RpcError, id?: Id | null): void;
@@ -21,7 +23,7 @@ export interface Reply {
 export function createReply(channel: Channel): Reply {
   // Every answer depends on who asked.
   const headers: Fields = { 'cache-control': 'private, no-store' };
-  let stream: ReturnType<Channel['stream']> | undefined;
+  let stream: Outlet | undefined;
   let keepAlive: NodeJS.Timeout | undefined;
   let ended = false;
 
@@ -31,15 +33,16 @@ export function createReply(channel: Channel): Reply {
     keepAlive = setInterval(() => stream?.write(': keep-alive\n\n'), KEEP_ALIVE_MS).unref();
   }
 
-  function send(message: object): void {
+  function send(message: object, id?: string): void {
     if (ended) return;
-    const frame = `event: message\ndata: ${serialize(message)}\n\n`;
+    const frame = `${id === undefined ? '' : `id: ${id}\n`}event: message\ndata: ${serialize(message)}\n\n`;
     open();
     stream?.write(frame);
   }
 
   function end(status: number, message?: object): void {
     if (ended) return;
+    if (status === 503) headers['retry-after'] = '1';
     if (stream) {
       for (const one of [message ?? []].flat()) send(one);
       stream.end();
@@ -49,5 +52,12 @@ export function createReply(channel: Channel): Reply {
     clearInterval(keepAlive);
   }
 
-  return { headers, open, send, end, fail: (status, error, id = null) => end(status, errorResponse(id, error)) };
+  return {
+    headers,
+    open,
+    send,
+    end,
+    drained: async () => stream?.drained(),
+    fail: (status, error, id = null) => end(status, errorResponse(id, error)),
+  };
 }

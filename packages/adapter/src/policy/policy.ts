@@ -1,5 +1,5 @@
 import type { Log } from '../log.js';
-import type { InitialSettings, Settings } from '../state/settings.js';
+import type { Settings } from '../state/settings.js';
 import { type Consult, createConsult, POLICY_TIMEOUT_MS } from './consult.js';
 import { assertTier, DEFAULT_SCOPES, TIERS, type Tier, tierOfScopes } from './tiers.js';
 import {
@@ -33,7 +33,7 @@ export interface Policy {
 }
 
 export interface CompiledPolicy {
-  initial: InitialSettings;
+  initial: { tier: Tier; disabled: ReadonlySet<string> };
   scopes: Record<Tier, string>;
   visible: Record<Item['kind'], VisibilityFunction>;
   conceals: boolean;

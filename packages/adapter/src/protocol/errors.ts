@@ -15,10 +15,27 @@ export class Refusal extends Error {
   /** A stable word that clients can match on. */
   readonly code: string;
 
-  constructor(code: string, message: string) {
-    super(message);
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(message, options);
     this.code = code;
   }
+}
+
+/**
+ * Says that nothing could be decided, because something is down. Throw it from `authenticate`: the caller gets a 503
+ * and keeps its credential and its streams. Only the log gets the `cause`.
+ */
+export class Unavailable extends Refusal {
+  override name = 'Unavailable';
+
+  constructor(options?: ErrorOptions) {
+    super('unavailable', 'The server cannot answer at the moment. Try again shortly.', options);
+  }
+}
+
+/** Whether a refusal's code stands for an outage, and not for a decision. */
+export function isOutage(code: unknown): boolean {
+  return code === 'unavailable' || code === 'store_unavailable' || code === 'policy_unavailable';
 }
 
 /** A JSON-RPC error. Both SDKs read `code`, `message` and `data` from what a handler throws. */
@@ -42,7 +59,8 @@ export const INTERNAL_ERROR = -32603;
 export const HEADER_MISMATCH = -32020;
 export const MISSING_CLIENT_CAPABILITY = -32021;
 export const UNSUPPORTED_VERSION = -32022;
-const REFUSED = -32000;
+/** Outside the range that JSON-RPC reserves, as MCP asks of an application's own codes. */
+const REFUSED = -31000;
 
 export function notExposed(name: string): Refusal {
   return new Refusal(ABILITY_NOT_PUBLIC_MCP, `Ability "${name}" is not exposed via MCP`);
@@ -69,6 +87,7 @@ const RPC_CODES = new Map([
   ['invalid_input', INVALID_PARAMS],
   ['internal_error', INTERNAL_ERROR],
   ['store_unavailable', INTERNAL_ERROR],
+  ['unavailable', INTERNAL_ERROR],
 ]);
 
 /** A refusal as the answer to any other request. */

@@ -1,5 +1,34 @@
-import type { Id, RpcResponse } from '../server/binding.js';
 import { INVALID_REQUEST, PARSE_ERROR, RpcError } from './errors.js';
+
+/** What MCP lets a request carry, once an SDK has checked it against the method's schema. */
+export interface Params {
+  name: string;
+  uri: string;
+  arguments?: Record<string, unknown>;
+  cursor?: string;
+  inputResponses?: unknown;
+  requestState?: unknown;
+  _meta?: Record<string, unknown>;
+  [other: string]: unknown;
+}
+
+export type Id = string | number;
+
+export interface RpcRequest {
+  id: Id;
+  method: string;
+  params?: Params;
+}
+
+export interface RpcResponse {
+  jsonrpc: '2.0';
+  id: Id | null;
+  result?: Record<string, unknown>;
+  error?: { code: number; message: string; data?: unknown };
+}
+
+/** A request, a notification or a client's response. */
+export type RpcMessage = Partial<RpcRequest> & Pick<RpcResponse, 'result'>;
 
 export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024;
 const MAX_DEPTH = 64;
@@ -23,8 +52,10 @@ export function parseJson(bytes: Uint8Array): unknown {
 export function assertTame(value: unknown, depth = 1): void {
   if (typeof value !== 'object' || value === null) return;
   if (depth > MAX_DEPTH) throw new RpcError(INVALID_REQUEST, `The message is nested deeper than ${MAX_DEPTH} levels`);
-  const key = ['__proto__', 'constructor'].find((name) => Object.hasOwn(value, name));
-  if (key) throw new RpcError(INVALID_REQUEST, `The key "${key}" is not allowed`);
+  if (Object.hasOwn(value, '__proto__')) throw new RpcError(INVALID_REQUEST, 'The key "__proto__" is not allowed');
+  if (Object.hasOwn(value, 'constructor') && Object.hasOwn(Object(value.constructor), 'prototype')) {
+    throw new RpcError(INVALID_REQUEST, 'The key "prototype" is not allowed under "constructor"');
+  }
   for (const child of Object.values(value)) assertTame(child, depth + 1);
 }
 

@@ -1,6 +1,6 @@
-import type { RpcRequest } from '../server/binding.js';
-import type { JsonSchema } from '../server/registry/schema-types.js';
 import { HEADER_MISMATCH, RpcError } from './errors.js';
+import type { RpcRequest } from './message.js';
+import type { JsonSchema } from './schema-types.js';
 
 /** An argument marked `x-mcp-header`. */
 export interface MirroredArgument {
@@ -8,12 +8,46 @@ export interface MirroredArgument {
   path: string[];
 }
 
+const MARK = 'x-mcp-header';
+
 export function mirroredArguments(schema: JsonSchema, path: string[] = []): MirroredArgument[] {
-  const name = schema['x-mcp-header'];
-  const nested = Object.entries((schema.properties ?? {}) as Record<string, JsonSchema>).flatMap(([key, child]) =>
+  const name = schema?.[MARK];
+  const nested = Object.entries((schema?.properties ?? {}) as Record<string, JsonSchema>).flatMap(([key, child]) =>
     mirroredArguments(child, [...path, key]),
   );
   return typeof name === 'string' ? [{ header: `Mcp-Param-${name}`, path }, ...nested] : nested;
+}
+
+/** Keywords that hold schemas by name, and those that hold values and not schemas. */
+const BY_NAME = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'];
+const VALUES = ['const', 'enum', 'default', 'examples'];
+
+/** A client drops a tool whose marks break the rules, and tells nobody. */
+export function assertValidMarks(root: JsonSchema): void {
+  const headers = new Set<string>();
+
+  function check({ [MARK]: name, type }: JsonSchema, reachable: boolean): void {
+    const mark = `the ${MARK} ${JSON.stringify(name)}`;
+    if (typeof name !== 'string' || !/^[\w!#$%&'*+.^`|~-]+$/.test(name))
+      throw new Error(`${mark} is no HTTP field name`);
+    if (!reachable) throw new Error(`${mark} must be on a property that "properties" alone leads to`);
+    if (!['string', 'integer', 'boolean'].includes(type as string)) {
+      throw new Error(`${mark} must be on a string, an integer or a boolean`);
+    }
+    if (headers.has(name.toLowerCase())) throw new Error(`${mark} is used twice`);
+    headers.add(name.toLowerCase());
+  }
+
+  function visit(schema: unknown, reachable: boolean): void {
+    if (typeof schema !== 'object' || schema === null) return;
+    if (MARK in schema) check(schema, reachable);
+    for (const [keyword, value] of Object.entries(schema)) {
+      if (VALUES.includes(keyword)) continue;
+      const children = BY_NAME.includes(keyword) ? Object.values(Object(value)) : [value];
+      for (const child of children) visit(child, reachable && keyword === 'properties');
+    }
+  }
+  visit(root, true);
 }
 
 /** A gateway may have routed or authorized by the header, so it must say what the body says. */

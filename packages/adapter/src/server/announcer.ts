@@ -1,6 +1,6 @@
 import { ownerKey } from '../policy/principal.js';
 import { normalUri } from '../policy/uri.js';
-import { fingerprint } from '../state/tokens.js';
+import { fingerprint } from '../state/fingerprint.js';
 import { holding } from './holder.js';
 import { type ListName, visibleList } from './lists.js';
 import { mayHearOf } from './resources.js';

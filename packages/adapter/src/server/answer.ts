@@ -1,14 +1,11 @@
-import type { ClientHint } from '../policy/principal.js';
 import { MISSING_CLIENT_CAPABILITY, RpcError, toRpcError } from '../protocol/errors.js';
-import { errorResponse } from '../protocol/message.js';
-import type { Peer } from '../state/sessions.js';
-import type { Binding, Job, RpcRequest, RpcResponse } from './binding.js';
-import type { LogLevel } from './context.js';
+import { errorResponse, type Params, type RpcRequest, type RpcResponse } from '../protocol/message.js';
+import { type Peer, peerOfHandshake, peerOfRequest } from '../protocol/peer.js';
+import type { Link } from '../state/service.js';
+import type { Binding, Job } from './binding.js';
 import { CAPABILITIES, dispatch, greet, METHODS } from './dispatch.js';
 import type { Runtime } from './runtime.js';
-import { type Exchange, type Link, type Params, toRefusal } from './turn.js';
-
-const META = 'io.modelcontextprotocol/';
+import { type Exchange, toRefusal } from './turn.js';
 
 /** Answers one request. Resolves to nothing as soon as it is aborted, whatever its handler goes on to do. */
 export function answer(
@@ -78,23 +75,9 @@ async function respond(
   return response;
 }
 
-export function peerOf({ method, params }: RpcRequest, modern: boolean, { session }: Pick<Link, 'session'>): Peer {
-  if (modern) {
-    const meta = params?._meta ?? {};
-    const logLevel = meta[`${META}logLevel`] as LogLevel | undefined;
-    return describePeer(meta[`${META}clientInfo`], meta[`${META}clientCapabilities`], logLevel);
-  }
-  if (method === 'initialize') return describePeer(params?.clientInfo, params?.capabilities, 'debug');
-  return session?.peer ?? { capabilities: [], logLevel: 'debug' };
-}
-
-/** Keeps little, since a session stores it. */
-function describePeer(info: unknown, declared: unknown, logLevel: LogLevel | undefined): Peer {
-  const { name, version } = Object(info);
-  const client: ClientHint | undefined =
-    typeof name === 'string' && typeof version === 'string'
-      ? { name: name.slice(0, 200), version: version.slice(0, 200) }
-      : undefined;
-  const capabilities = ['sampling', 'elicitation', 'roots'].filter((capability) => Object(declared)[capability]);
-  return { client, capabilities, logLevel };
+function peerOf({ method, params }: RpcRequest, modern: boolean, { session, headers }: Link): Peer {
+  if (modern) return peerOfRequest(params?._meta);
+  if (method === 'initialize') return peerOfHandshake(params);
+  const peer = session?.peer ?? { capabilities: [], logLevel: 'debug' };
+  return { ...peer, version: headers?.get('mcp-protocol-version') ?? peer.version };
 }

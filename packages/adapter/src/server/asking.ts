@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { INVALID_PARAMS, MISSING_CLIENT_CAPABILITY, Refusal, RpcError } from '../protocol/errors.js';
-import { fingerprint } from '../state/tokens.js';
+import { fingerprint } from '../state/fingerprint.js';
 import type { HandlerContext, Question } from './context.js';
 import { type Turn, tokensFor } from './turn.js';
 
@@ -87,10 +87,10 @@ function askOverSession({ runtime, exchange }: Turn): Asking['ask'] {
       settle = resolve;
     });
     const giveUp = (): void => settle();
-    const stop = await runtime.events.listen((event) => {
+    const stop = await runtime.state.events.listen((event) => {
       if (event.type === 'reply' && event.id === id && event.session === exchange.session?.id) settle(event.result);
     });
-    const timer = setTimeout(giveUp, runtime.limits.tokenMs);
+    const timer = setTimeout(giveUp, runtime.state.limits.tokenMs);
     exchange.signal.addEventListener('abort', giveUp);
     try {
       exchange.signal.throwIfAborted();

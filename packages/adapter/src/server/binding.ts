@@ -1,23 +1,5 @@
+import type { RpcRequest, RpcResponse } from '../protocol/message.js';
 import type { CAPABILITIES } from './dispatch.js';
-import type { Params } from './turn.js';
-
-export type Id = string | number;
-
-export interface RpcRequest {
-  id: Id;
-  method: string;
-  params?: Params;
-}
-
-export interface RpcResponse {
-  jsonrpc: '2.0';
-  id: Id | null;
-  result?: Record<string, unknown>;
-  error?: { code: number; message: string; data?: unknown };
-}
-
-/** A request, a notification or a client's response. */
-export type RpcMessage = Partial<RpcRequest> & Pick<RpcResponse, 'result'>;
 
 /** One request for an SDK server to answer. */
 export interface Job {

@@ -1,6 +1,6 @@
+import type { JsonSchema } from '../protocol/schema-types.js';
 import { DISCOVER, EXECUTE, GET_INFO, SITE_INFO_TOOL } from './registry/catalog.js';
 import { type AbilityEntry, type AnyAbility, abilityEntry } from './registry/entries.js';
-import type { JsonSchema } from './registry/schema-types.js';
 
 const READ_ONLY = { readOnlyHint: true, destructiveHint: false, idempotentHint: true };
 const string = { type: 'string' };

@@ -1,5 +1,6 @@
 import type { Awaitable } from '../deadline.js';
 import type { ClientHint, Principal } from '../policy/principal.js';
+import type { LogLevel } from '../protocol/peer.js';
 import type { Server } from './define.js';
 
 /** Who is calling, and where. */
@@ -11,9 +12,6 @@ export interface CallContext {
   /** Aborts when the caller cancels or disconnects. */
   readonly signal: AbortSignal;
 }
-
-/** The severity of a message for the client. */
-export type LogLevel = 'debug' | 'info' | 'notice' | 'warning' | 'error' | 'critical' | 'alert' | 'emergency';
 
 /** A request from a handler to the client, with the parameters that MCP defines for it. */
 export interface Question {

@@ -1,27 +1,12 @@
 import type { Log } from '../log.js';
 import type { Policy } from '../policy/policy.js';
+import type { Limits } from '../state/limits.js';
 import type { Controls } from '../state/settings.js';
 import type { Store } from '../state/store.js';
 import type { Interceptor } from './context.js';
 import type { ExposureFilter } from './exposure.js';
 import type { Registry } from './registry/registry.js';
 import { createRuntime, type Runtime } from './runtime.js';
-
-/** Bounds on what callers can make a server hold. */
-export interface Limits {
-  /** How long an idle session lasts. Default one hour. */
-  sessionMs: number;
-  /** How long a confirmation token lasts, and how long a client has to answer a handler. Default 15 minutes. */
-  tokenMs: number;
-  /** How long a notification stream stays open over HTTP. Default 24 hours. */
-  streamMs: number;
-  /** How long the store, `authenticate` or a lazy registration may keep a request waiting. Default 5,000. */
-  waitMs: number;
-  /** Subscribed resources for each session or stream. Default 100. */
-  subscriptions: number;
-  /** Open notification streams for each process. Default 1,000. */
-  streams: number;
-}
 
 /** Describes one server. */
 export interface ServerOptions {
@@ -50,7 +35,7 @@ export interface ServerOptions {
   pageSize?: number;
   /** The arguments that name a call's target in logs. Default `id`, `post_id`, `attachment_id`, `media_id`, `user_id`, `slug`, `name`. */
   targetKeys?: readonly string[];
-  /** Default: a memory store of its own. */
+  /** Default: settings on disk, apart for each application and server, and the rest in memory. */
   store?: Store;
   /** Default: JSON lines on stderr. */
   log?: Log;

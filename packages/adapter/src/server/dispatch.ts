@@ -1,8 +1,8 @@
 import { countTools, instructionsFor } from '../filter/counts.js';
 import { RpcError, toRpcError, toToolError } from '../protocol/errors.js';
+import type { LogLevel } from '../protocol/peer.js';
 import { InputRequired } from './asking.js';
 import { complete } from './completions.js';
-import type { LogLevel } from './context.js';
 import { holding } from './holder.js';
 import { listPage } from './lists.js';
 import { getPrompt } from './prompts.js';

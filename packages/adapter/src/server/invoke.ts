@@ -1,6 +1,7 @@
 import type { Awaitable } from '../deadline.js';
+import type { LogLevel } from '../protocol/peer.js';
 import type { Asking } from './asking.js';
-import type { Call, HandlerContext, LogLevel } from './context.js';
+import type { Call, HandlerContext } from './context.js';
 import type { Turn } from './turn.js';
 
 const LEVELS: LogLevel[] = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];

@@ -1,6 +1,6 @@
 import { visibleTo } from '../filter/gates.js';
 import { INVALID_PARAMS, RpcError } from '../protocol/errors.js';
-import { fingerprint } from '../state/tokens.js';
+import { fingerprint } from '../state/fingerprint.js';
 import type { Entry } from './registry/entries.js';
 import type { Turn } from './turn.js';
 

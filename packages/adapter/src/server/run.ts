@@ -1,12 +1,12 @@
 import { within } from '../deadline.js';
+import { confirm, propose } from '../filter/confirmation.js';
+import { CONFIRM_TOKEN } from '../protocol/advertise.js';
 import { Refusal } from '../protocol/errors.js';
 import { beginAsking } from './asking.js';
-import { confirm, preview } from './confirmation.js';
-import { handlerContext, intercept } from './invoke.js';
-import { CONFIRM_TOKEN } from './registry/advertise.js';
+import { handlerContext, intercept, targetOf } from './invoke.js';
 import { Content, type ContentBlock } from './registry/content.js';
 import type { AbilityEntry } from './registry/entries.js';
-import type { Turn } from './turn.js';
+import { type Turn, tokensFor } from './turn.js';
 
 type Arguments = Record<string, unknown>;
 
@@ -34,9 +34,8 @@ export async function runAbility(
 
   const asking = await beginAsking(turn, [kind, name, given]);
   if (definition.confirm && !asking.resumed) {
-    // Models often fill an optional string with "" or null.
-    if (!token) return { data: await preview(turn, { entry, sent, input }) };
-    await confirm(turn, { entry, sent, input }, token);
+    const preview = await confirmOrPreview(turn, entry, { sent, input, token });
+    if (preview) return { data: preview };
   }
 
   const result = await intercept(turn, { kind, name, input }, () =>
@@ -44,6 +43,31 @@ export async function runAbility(
   );
   const outcome = result instanceof Content ? { data: result.data, blocks: result.blocks } : { data: result };
   return { ...outcome, data: await validOutput(entry, outcome.data) };
+}
+
+/** Resolves to the preview, or to nothing once the call is confirmed. */
+async function confirmOrPreview(
+  turn: Turn,
+  { definition: { confirm: describe }, ability }: AbilityEntry,
+  { sent, input, token }: { sent: Arguments; input: Arguments; token: unknown },
+): Promise<object | undefined> {
+  const { state, log } = turn.runtime;
+  const tokens = tokensFor(turn, 'confirm');
+  const preview = typeof describe === 'function' ? () => describe(input, turn.context) : undefined;
+  const proposal = { action: ability.name, arguments: sent, preview };
+  // Models often fill an optional string with "" or null.
+  const shown = token
+    ? void (await confirm(tokens, proposal, token))
+    : await propose(tokens, proposal, state.limits.tokenMs);
+
+  const event = shown ? 'previewed' : 'confirmed';
+  const target = targetOf(turn, input);
+  log({
+    level: 'info',
+    event,
+    message: `${turn.context.principal.id} ${event} ${ability.name}${target ? ` on #${target}` : ''}.`,
+  });
+  return shown;
 }
 
 export async function validInput(entry: AbilityEntry, given: Arguments, name: string): Promise<Arguments> {

@@ -1,9 +1,12 @@
 import { INVALID_REQUEST, RpcError } from '../protocol/errors.js';
-import { type Session, tooManySubscriptions } from '../state/sessions.js';
+import type { Params } from '../protocol/message.js';
+import type { Link } from '../state/service.js';
+import type { Session } from '../state/sessions.js';
+import { tooManySubscriptions } from '../state/streams.js';
 import { ALL_SURFACES } from './announcer.js';
 import { findResource, resourceNotFound } from './resources.js';
 import type { Runtime } from './runtime.js';
-import type { Link, Params, Turn } from './turn.js';
+import type { Turn } from './turn.js';
 import { watch } from './watch.js';
 
 export function sessionOf({ exchange }: Turn): Session {
@@ -15,7 +18,7 @@ export async function subscribe(turn: Turn): Promise<object> {
   const { uri } = turn.exchange.params;
   const session = sessionOf(turn);
   if (!(await findResource(turn, uri))) throw resourceNotFound(uri);
-  await session.subscribe(uri, turn.runtime.limits.subscriptions);
+  await session.subscribe(uri);
   return {};
 }
 
@@ -36,7 +39,7 @@ export async function listen(turn: Turn): Promise<object> {
   const { exchange, runtime } = turn;
   const wanted = exchange.params.notifications as { resourceSubscriptions?: string[] } & Record<string, unknown>;
   const asked = [...new Set(wanted.resourceSubscriptions)];
-  if (asked.length > runtime.limits.subscriptions) throw tooManySubscriptions(runtime.limits.subscriptions);
+  if (asked.length > runtime.state.limits.subscriptions) throw tooManySubscriptions(runtime.state.limits.subscriptions);
 
   const found = await Promise.all(asked.map((uri) => findResource(turn, uri)));
   const uris = asked.filter((_, index) => found[index]);
@@ -50,6 +53,12 @@ export async function listen(turn: Turn): Promise<object> {
     exchange.send({ method: 'notifications/subscriptions/acknowledged', params: { notifications, _meta } });
 
   if (surfaces.length + uris.length === 0) acknowledge();
-  else await watch(runtime, exchange, { surfaces, uris: async () => uris, meta: _meta, onReady: acknowledge });
+  else
+    await watch(
+      runtime,
+      exchange,
+      { surfaces, uris: async () => uris, meta: _meta, onReady: acknowledge },
+      uris.length,
+    );
   return { _meta };
 }

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { Refusal } from '../protocol/errors.js';
 import type { ServerEvent } from '../state/events.js';
 import { createAnnouncer, type Interest } from './announcer.js';
 import type { Runtime } from './runtime.js';
@@ -11,11 +10,14 @@ const RECHECK_MS = 30_000;
  * Announces changes on one stream, and resolves when it ends. Every delivery is decided afresh from the stream's own
  * credential, so a caller hears only of its own lists, and of resources that it may read at that moment.
  */
-export async function watch(runtime: Runtime, exchange: Exchange, interest: Interest): Promise<void> {
-  const { limits, streams, events, source } = runtime;
-  if (streams.size >= limits.streams)
-    throw new Refusal('too_many_streams', 'Too many streams are open. Try again later.');
-
+export async function watch(
+  runtime: Runtime,
+  exchange: Exchange,
+  interest: Interest,
+  subscriptions = 0,
+): Promise<void> {
+  const { source, state } = runtime;
+  const { limits, streams, events } = state;
   const id = randomUUID();
   const ending = new AbortController();
   const ended = new Promise((resolve) => ending.signal.addEventListener('abort', resolve));
@@ -28,7 +30,7 @@ export async function watch(runtime: Runtime, exchange: Exchange, interest: Inte
     if (event.type === 'hang-up' && event.session === exchange.session?.id && event.except !== id) end();
   }
 
-  streams.add(end);
+  const release = streams.admit(exchange.principal, end, subscriptions);
   exchange.signal.addEventListener('abort', end);
   source.listeners.add(announcer.listsChanged);
   const recheck = setInterval(announcer.recheck, Math.min(RECHECK_MS, limits.sessionMs / 2)).unref();
@@ -43,7 +45,7 @@ export async function watch(runtime: Runtime, exchange: Exchange, interest: Inte
   } finally {
     end();
     stop?.();
-    streams.delete(end);
+    release();
     exchange.signal.removeEventListener('abort', end);
     source.listeners.delete(announcer.listsChanged);
     clearInterval(recheck);

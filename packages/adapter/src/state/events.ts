@@ -2,7 +2,8 @@ import type { Store } from './store.js';
 
 /** What replicas tell each other. */
 export type ServerEvent =
-  | { type: 'policy' }
+  /** Lists may have changed: for everyone, or for one site. */
+  | { type: 'policy'; site?: string }
   | { type: 'resource'; uri: string }
   /** Ends a session's streams, but for the one named. */
   | { type: 'hang-up'; session: string; except?: string }
@@ -15,8 +16,6 @@ export interface Events {
   publish(event: ServerEvent): Promise<void>;
   /** Resolves, once events are being received, to a function that stops them. */
   listen(listener: (event: ServerEvent) => void): Promise<() => void>;
-  /** Drops the store subscription that all listeners share. */
-  close(): Promise<void>;
 }
 
 const FORMAT = 1;
@@ -34,18 +33,19 @@ export function createEvents(store: Store, server: string): Events {
   return {
     publish: (event) => store.publish(JSON.stringify({ v: FORMAT, server, event })),
     async listen(listener) {
-      subscription ??= store.subscribe(hear).catch((error: unknown) => {
-        subscription = undefined;
+      listeners.add(listener);
+      subscription ??= store.subscribe(hear);
+      const joined = subscription;
+      const unsubscribe = await joined.catch((error: unknown) => {
+        listeners.delete(listener);
+        if (subscription === joined) subscription = undefined;
         throw error;
       });
-      await subscription;
-      listeners.add(listener);
-      return () => void listeners.delete(listener);
-    },
-    async close() {
-      const closing = subscription;
-      subscription = undefined;
-      (await closing?.catch(() => undefined))?.();
+      return () => {
+        if (!listeners.delete(listener) || listeners.size > 0) return;
+        subscription = undefined;
+        unsubscribe();
+      };
     },
   };
 }

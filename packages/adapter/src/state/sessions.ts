@@ -1,24 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { type ClientHint, ownerKey, type Principal } from '../policy/principal.js';
-import { Refusal } from '../protocol/errors.js';
-import type { LogLevel } from '../server/context.js';
+import { ownerKey, type Principal } from '../policy/principal.js';
+import type { Peer } from '../protocol/peer.js';
+import { createHoldings } from './holdings.js';
+import type { ResolvedLimits } from './limits.js';
 import type { Fields, Store } from './store.js';
-
-/** What a client said about itself: at the handshake, or with each request. It holds no rights. */
-export interface Peer {
-  client?: ClientHint;
-  /** Which of sampling, elicitation and roots it declared. */
-  capabilities: readonly string[];
-  /** The least severe message that it wants. Absent for none. */
-  logLevel?: LogLevel;
-}
+import { assertSubscriptionQuota, tooManySubscriptions } from './streams.js';
 
 /** One session, as read for one request. */
 export interface Session {
   readonly id: string;
   readonly peer: Peer;
+  /** What it was opened with besides, such as the session that stands behind it. */
+  readonly extra?: Fields;
   setPeer(peer: Peer): Promise<void>;
-  subscribe(uri: string, limit: number): Promise<void>;
+  subscribe(uri: string): Promise<void>;
   unsubscribe(uri: string): Promise<void>;
   /** Reads afresh and keeps the session alive. Nothing if it has ended. */
   subscriptions(): Promise<string[] | undefined>;
@@ -26,54 +21,83 @@ export interface Session {
 }
 
 export interface Sessions {
-  open(principal: Principal, peer: Peer): Promise<Session>;
+  open(principal: Principal, peer: Peer, extra?: Fields): Promise<Session>;
   /** Another principal's session is as missing as one that never was. */
   find(id: string, principal: Principal): Promise<Session | undefined>;
 }
 
 const SUBSCRIPTION = 'uri:';
 
-export function tooManySubscriptions(limit: number): Refusal {
-  return new Refusal('too_many_subscriptions', `At most ${limit} resources can be subscribed to at once.`);
-}
-
-/** Without `ttlMs`, sessions last as long as the store. */
-export function createSessions(store: Store, server: string, ttlMs?: number): Sessions {
+export function createSessions(store: Store, limits: ResolvedLimits, server: string): Sessions {
+  const { sessionMs } = limits;
+  const holdings = createHoldings(store, limits, 'sessions', server, sessionMs);
   const keyOf = (id: string): string => `${server}:${id}`;
 
-  function session(id: string, peer: Peer): Session {
-    const write = (fields: Record<string, string | null>): Promise<void> =>
-      store.write('sessions', keyOf(id), fields, ttlMs);
-    async function subscriptions(): Promise<string[] | undefined> {
-      const fields = await store.read('sessions', keyOf(id), ttlMs);
-      return fields?.owner === undefined ? undefined : urisOf(fields);
+  async function use(id: string, principal: Principal): Promise<Fields | undefined> {
+    const fields = await store.read('sessions', keyOf(id), sessionMs);
+    if (fields?.owner !== ownerKey(principal)) return undefined;
+    // Not for every request, which would double what one costs. A store that is full still serves the session.
+    if (Date.now() - Number(fields.renewed ?? 0) > sessionMs / 60) {
+      await Promise.allSettled([
+        store.write('sessions', keyOf(id), { renewed: String(Date.now()) }, sessionMs),
+        holdings.renew(principal, keyOf(id), urisOf(fields).length),
+      ]);
     }
+    return fields;
+  }
+
+  function session(id: string, principal: Principal, peer: Peer, extra?: Fields): Session {
+    const write = (fields: Record<string, string | null>): Promise<void> =>
+      store.write('sessions', keyOf(id), fields, sessionMs);
+
+    async function subscriptions(): Promise<string[] | undefined> {
+      const fields = await use(id, principal);
+      return fields && urisOf(fields);
+    }
+
+    /** Resolves to how many the session then has. */
+    async function mark(uri: string, value: 'true' | null): Promise<number> {
+      await write({ [SUBSCRIPTION + uri]: value });
+      const count = (await subscriptions())?.length ?? 0;
+      await holdings.renew(principal, keyOf(id), count);
+      return count;
+    }
+
     return {
       id,
       peer,
+      extra,
       subscriptions,
       setPeer: (next) => write({ peer: JSON.stringify(next) }),
-      unsubscribe: (uri) => write({ [SUBSCRIPTION + uri]: null }),
-      end: async () => void (await store.take('sessions', keyOf(id))),
-      async subscribe(uri, limit) {
+      unsubscribe: async (uri) => void (await mark(uri, null)),
+      end: async () => void (await holdings.take(principal, keyOf(id))),
+      async subscribe(uri) {
         // Counted after writing, so that racing requests cannot each find room.
-        await write({ [SUBSCRIPTION + uri]: 'true' });
-        if (((await subscriptions())?.length ?? 0) <= limit) return;
-        await write({ [SUBSCRIPTION + uri]: null });
-        throw tooManySubscriptions(limit);
+        const count = await mark(uri, 'true');
+        try {
+          if (count > limits.subscriptions) throw tooManySubscriptions(limits.subscriptions);
+          assertSubscriptionQuota(limits, principal, await holdings.list(principal));
+        } catch (error) {
+          await mark(uri, null);
+          throw error;
+        }
       },
     };
   }
 
   return {
-    async open(principal, peer) {
+    async open(principal, peer, extra) {
       const id = randomUUID();
-      await store.write('sessions', keyOf(id), { owner: ownerKey(principal), peer: JSON.stringify(peer) }, ttlMs);
-      return session(id, peer);
+      await holdings.add(principal, keyOf(id), {
+        peer: JSON.stringify(peer),
+        renewed: String(Date.now()),
+        ...(extra && { extra: JSON.stringify(extra) }),
+      });
+      return session(id, principal, peer, extra);
     },
     async find(id, principal) {
-      const fields = /^[\da-f-]{36}$/.test(id) ? await store.read('sessions', keyOf(id), ttlMs) : undefined;
-      return fields?.owner === ownerKey(principal) && fields.peer ? session(id, JSON.parse(fields.peer)) : undefined;
+      const { peer, extra } = (/^[\da-f-]{36}$/.test(id) && (await use(id, principal))) || {};
+      return peer ? session(id, principal, JSON.parse(peer), extra && JSON.parse(extra)) : undefined;
     },
   };
 }

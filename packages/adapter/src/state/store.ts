@@ -8,6 +8,9 @@ export type Table = 'settings' | 'sessions' | 'tokens';
 /** A record: text by field name. */
 export type Fields = Readonly<Record<string, string>>;
 
+/** Fields to set, and with `null` to remove. */
+export type Changes = Readonly<Record<string, string | null>>;
+
 /**
  * Holds all that changes while a server runs, so that replicas which share a store can answer any request.
  * A method that rejects or hangs makes the request fail with `store_unavailable`.
@@ -19,7 +22,7 @@ export interface Store {
    * Sets some fields in one atomic step and leaves the rest; `null` removes a field. With `ttlMs`, the record expires
    * that long from now.
    */
-  write(table: Table, id: string, fields: Readonly<Record<string, string | null>>, ttlMs?: number): Promise<void>;
+  write(table: Table, id: string, fields: Changes, ttlMs?: number): Promise<void>;
   /** Removes a record and returns it. Of several racing callers, exactly one gets it. */
   take(table: Table, id: string): Promise<Fields | undefined>;
   /** Sends a message to every subscriber on every replica, this one included. */
@@ -38,7 +41,8 @@ export function failingClosed(store: Store, log: Log, timeoutMs: number): Store 
       return await within(timeoutMs, operation());
     } catch (error) {
       log({ level: 'error', event: 'store_failed', message: 'The store failed, so a request was refused.', error });
-      throw new Refusal('store_unavailable', 'The server cannot reach its state store. Try again shortly.');
+      const message = 'The server cannot reach its state store. Try again shortly.';
+      throw new Refusal('store_unavailable', message, { cause: error });
     }
   }
   return {
@@ -48,4 +52,12 @@ export function failingClosed(store: Store, log: Log, timeoutMs: number): Store 
     publish: (message) => attempt(() => store.publish(message)),
     subscribe: (listener) => attempt(() => store.subscribe(listener)),
   };
+}
+
+/** A record after a write. Nothing if no field is left. */
+export function applyChanges(fields: Fields | undefined, changes: Changes): Fields | undefined {
+  const kept = Object.entries({ ...fields, ...changes }).filter(
+    (entry): entry is [string, string] => entry[1] !== null,
+  );
+  return kept.length > 0 ? Object.freeze(Object.fromEntries(kept)) : undefined;
 }

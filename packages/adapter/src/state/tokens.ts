@@ -1,31 +1,33 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
+import { ownerKey, type Principal } from '../policy/principal.js';
+import { fingerprint } from './fingerprint.js';
+import { createHoldings } from './holdings.js';
+import type { ResolvedLimits } from './limits.js';
 import type { Fields, Store } from './store.js';
 
-/** The SHA-256 of a JSON value, whatever the order of its keys at any depth. */
-export function fingerprint(value: unknown): string {
-  const text = JSON.stringify(value, (_, part: unknown) =>
-    typeof part === 'object' && part !== null && !Array.isArray(part)
-      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : part,
-  );
-  return createHash('sha256').update(text).digest('hex');
-}
-
-/** Single-use tokens of one holder. */
+/** Single-use tokens that one principal can spend, on one server, for one purpose. */
 export interface Tokens {
   issue(fields: Fields): Promise<string>;
-  /** What the token was issued with. Nothing if it is unknown, used, expired or another holder's. */
+  /** What the token was issued with. Nothing if it is unknown, used, expired or another principal's. */
   spend(token: unknown): Promise<Fields | undefined>;
 }
 
-/** The holder is hashed into the key, so nobody else can use a token or burn it, and the store never holds one. */
-export function tokensOf(store: Store, holder: readonly string[], ttlMs: number): Tokens {
-  return {
-    async issue(fields) {
-      const token = randomBytes(24).toString('hex');
-      await store.write('tokens', fingerprint([holder, token]), fields, ttlMs);
-      return token;
-    },
-    spend: (token) => store.take('tokens', fingerprint([holder, token])),
+export function createTokens(
+  store: Store,
+  limits: ResolvedLimits,
+  server: string,
+): (principal: Principal, purpose: string) => Tokens {
+  const holdings = createHoldings(store, limits, 'tokens', server, limits.tokenMs);
+  return (principal, purpose) => {
+    // The holder is hashed into the key, so nobody else can use a token or burn it, and the store never holds one.
+    const keyOf = (token: unknown): string => fingerprint([[server, ownerKey(principal), purpose], token]);
+    return {
+      async issue(fields) {
+        const token = randomBytes(24).toString('hex');
+        await holdings.add(principal, keyOf(token), fields);
+        return token;
+      },
+      spend: (token) => holdings.take(principal, keyOf(token)),
+    };
   };
 }

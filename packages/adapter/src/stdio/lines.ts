@@ -6,7 +6,7 @@ const NEWLINE = 0x0a;
 
 /**
  * Passes on each line that is not blank, or nothing in place of one that is too long, and resolves when the input ends.
- * `readline` would hold a line of any length in memory.
+ * `readline` would hold a line of any length in memory, and the SDKs' `ReadBuffer` loses its place after a long one.
  */
 export async function readLines(input: Readable, onLine: (line: Uint8Array | undefined) => void): Promise<void> {
   let parts: Buffer[] = [];

@@ -2,16 +2,24 @@ import type { Readable, Writable } from 'node:stream';
 import { type Awaitable, within } from '../deadline.js';
 import { authenticationRequired, identify } from '../policy/identify.js';
 import type { Principal } from '../policy/principal.js';
-import { assertBatch, assertTame, errorResponse, idOf, parseJson, tooLarge } from '../protocol/message.js';
+import {
+  assertBatch,
+  assertTame,
+  errorResponse,
+  type Id,
+  idOf,
+  parseJson,
+  type RpcMessage,
+  type RpcRequest,
+  type RpcResponse,
+  tooLarge,
+} from '../protocol/message.js';
+import { peerOfHandshake } from '../protocol/peer.js';
 import { serialize } from '../protocol/serialize.js';
-import { answer, peerOf, toProtocolError } from '../server/answer.js';
-import type { Binding, Id, RpcMessage, RpcRequest, RpcResponse } from '../server/binding.js';
-import { runtimeOf, type Server } from '../server/define.js';
-import { watchSession } from '../server/subscriptions.js';
-import type { Link } from '../server/turn.js';
-import { memoryStore } from '../state/memory.js';
-import { createSessions, type Session } from '../state/sessions.js';
+import type { Link, Service } from '../state/service.js';
+import type { Session } from '../state/sessions.js';
 import { readLines } from './lines.js';
+import { connectionSession } from './session.js';
 
 /** How to serve over stdio. */
 export interface StdioOptions {
@@ -23,35 +31,33 @@ export interface StdioOptions {
   stdout?: Writable;
 }
 
-/** The session belongs to the connection, whoever the principal is at the moment. */
-const CONNECTION: Principal = { id: 'stdio' };
-
 /** How long requests may still finish after the input ends, as when they were piped in. */
 const GRACE_MS = 1000;
 
-export async function serveOverStdio(binding: Binding, server: Server, options: StdioOptions): Promise<void> {
+export async function serveOverStdio(service: Service, options: StdioOptions): Promise<void> {
   const { principal, stdin = process.stdin, stdout = process.stdout } = options;
   if (!principal) throw new TypeError('Serving over stdio needs a "principal".');
-  const runtime = runtimeOf(server);
-  const sessions = createSessions(memoryStore(), server.id);
-  const { id: sessionId } = await sessions.open(CONNECTION, { capabilities: [] });
+  const { state, log } = service;
+  const session = connectionSession(state.limits.subscriptions);
   const running = new Map<AbortController, Id | undefined>();
   const pending = new Set<Promise<void>>();
-  let version = '2025-03-26';
 
   const write = (message: object): void => void stdout.write(`${serialize(message)}\n`);
   const whoIsIt = (): Promise<Principal | undefined> =>
-    identify(runtime, typeof principal === 'function' ? principal : () => principal);
+    identify({ limits: state.limits, log }, typeof principal === 'function' ? principal : () => principal);
 
   async function linked<T>(id: Id | undefined, work: (link: Link & { session: Session }) => Promise<T>): Promise<T> {
     const controller = new AbortController();
     running.set(controller, id);
     try {
       const caller = await whoIsIt();
-      if (!caller) throw authenticationRequired();
+      if (!caller) {
+        service.refused?.('authentication_required');
+        throw authenticationRequired();
+      }
       return await work({
         principal: caller,
-        session: (await sessions.find(sessionId, CONNECTION)) as Session,
+        session,
         signal: controller.signal,
         reauthenticate: whoIsIt,
         send: (message) => write({ jsonrpc: '2.0', ...message }),
@@ -64,18 +70,17 @@ export async function serveOverStdio(binding: Binding, server: Server, options: 
   /** Resolves once changes are being announced, or cannot be. */
   function announceChanges(): Promise<void> {
     return new Promise((ready) => {
-      linked(undefined, (link) => watchSession(runtime, link, ready))
-        .catch((error: unknown) => toProtocolError(error, runtime))
+      linked(undefined, (link) => service.watch(link, ready))
+        .catch(service.explain)
         .finally(ready);
     });
   }
 
   async function serve(request: RpcRequest, modern: boolean, link: Link): Promise<RpcResponse | undefined> {
     // A 2026-07-28 request stands alone, even on a connection that also has a session.
-    const response = await answer(binding, runtime, request, modern, modern ? { ...link, session: undefined } : link);
+    const response = await service.answer(request, modern, modern ? { ...link, session: undefined } : link);
     if (request.method === 'initialize' && response?.result) {
-      version = String(response.result.protocolVersion);
-      await link.session?.setPeer(peerOf(request, modern, link));
+      await session.setPeer(peerOfHandshake(request.params, response.result));
       await announceChanges();
     }
     return response;
@@ -84,16 +89,16 @@ export async function serveOverStdio(binding: Binding, server: Server, options: 
   async function receive(value: unknown): Promise<RpcResponse | undefined> {
     try {
       assertTame(value);
-      const modern = binding.classify(value) === 'modern';
+      const modern = service.classify(value) === 'modern';
       const { id, method, params, result } = value as RpcMessage;
       if (id !== undefined && method) return await linked(id, (link) => serve(value as RpcRequest, modern, link));
-      if (id !== undefined) await runtime.events.publish({ type: 'reply', session: sessionId, id, result });
+      if (id !== undefined) await state.events.publish({ type: 'reply', session: session.id, id, result });
       if (method === 'notifications/cancelled' && params?.requestId !== undefined) {
         for (const [controller, request] of running) if (request === params.requestId) controller.abort();
       }
       return undefined;
     } catch (error) {
-      return errorResponse(idOf(value), toProtocolError(error, runtime));
+      return errorResponse(idOf(value), service.explain(error));
     }
   }
 
@@ -102,11 +107,11 @@ export async function serveOverStdio(binding: Binding, server: Server, options: 
     try {
       if (!line) throw tooLarge();
       value = parseJson(line);
-      if (Array.isArray(value)) assertBatch(value, version);
+      if (Array.isArray(value)) assertBatch(value, session.peer.version ?? '2025-03-26');
       const responses = (await Promise.all([value].flat().map(receive))).filter((response) => response !== undefined);
       if (responses[0]) write(Array.isArray(value) ? responses : responses[0]);
     } catch (error) {
-      write(errorResponse(idOf(value), toProtocolError(error, runtime)));
+      write(errorResponse(idOf(value), service.explain(error)));
     }
   }
 
@@ -118,5 +123,5 @@ export async function serveOverStdio(binding: Binding, server: Server, options: 
   });
   await within(GRACE_MS, Promise.all(pending)).catch(() => undefined);
   for (const controller of running.keys()) controller.abort();
-  await runtime.events.close();
+  await state.release();
 }

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { type Channel, fetchChannel, nodeChannel } from '../http/channel.js';
 import { createReply } from '../http/reply.js';
 import { parseJson } from '../protocol/message.js';
-import { fingerprint } from '../state/tokens.js';
+import { fingerprint } from '../state/fingerprint.js';
 
 /** Answers hook requests that carry the token as `Authorization: Bearer`. */
 export interface HookHandler {

@@ -1,4 +1,4 @@
-import { createRegistry, defineServer } from '@mcp-exposure/adapter';
+import { createRegistry, defineServer, memoryStore } from '@mcp-exposure/adapter';
 import { createHttpHandler } from '@mcp-exposure/adapter/sdk2';
 import { onTestFinished } from 'vitest';
 
@@ -29,6 +29,7 @@ export function serve(register, { principals = {}, http = {}, bind = createHttpH
   const accounts = { alice: { id: 'alice' }, bob: { id: 'bob' }, ...principals };
   const server = (options.define ?? defineServer)({
     id: 'test',
+    store: memoryStore(),
     log: (entry) => log.push(entry),
     ...Object.fromEntries(Object.entries(options).filter(([key]) => key !== 'define')),
     registry,

@@ -1,9 +1,9 @@
 import type { Awaitable } from '../../deadline.js';
 import type { Tier } from '../../policy/tiers.js';
 import type { Refusal } from '../../protocol/errors.js';
+import type { Accepted, JsonSchema, Parsed, Schema } from '../../protocol/schema-types.js';
 import type { CallContext, HandlerContext } from '../context.js';
 import type { Content, ContentBlock, ResourceContents } from './content.js';
-import type { Accepted, JsonSchema, Parsed, Schema } from './schema-types.js';
 
 /** What every registered item may have. */
 export interface Definition {

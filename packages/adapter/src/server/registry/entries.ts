@@ -1,9 +1,11 @@
 import { assertTier, type Tier } from '../../policy/tiers.js';
 import { normalUri } from '../../policy/uri.js';
 import { assertKeys, type Item } from '../../policy/visibility.js';
+import { admitPreview, admitToken, CONFIRM_TOKEN, underResult } from '../../protocol/advertise.js';
 import { type MirroredArgument, mirroredArguments } from '../../protocol/mirrored.js';
+import { type CompiledSchema, compileSchema } from '../../protocol/schema.js';
+import type { JsonSchema } from '../../protocol/schema-types.js';
 import { prepared } from '../../protocol/serialize.js';
-import { admitPreview, admitToken, CONFIRM_TOKEN, underResult } from './advertise.js';
 import type {
   Ability,
   AbilityDefinition,
@@ -13,8 +15,6 @@ import type {
   ResourceDefinition,
   TemplateDefinition,
 } from './definitions.js';
-import { type CompiledSchema, compileSchema } from './schema.js';
-import type { JsonSchema } from './schema-types.js';
 import { parseUriTemplate, type UriTemplate } from './uri-template.js';
 
 /** A registered item: what the gates see, what lists show, and what was written. */

@@ -2,6 +2,7 @@ import type { Awaitable } from '../../deadline.js';
 import { type Log, logToStderr } from '../../log.js';
 import { createConsult, POLICY_TIMEOUT_MS } from '../../policy/consult.js';
 import { assertPrincipal, type Principal } from '../../policy/principal.js';
+import type { Schema } from '../../protocol/schema-types.js';
 import { type ExposureFilter, type ExposurePath, exposureContext, isExposed } from '../exposure.js';
 import { addAbility, addOnce, type Catalog, createCatalog } from './catalog.js';
 import type {
@@ -21,7 +22,6 @@ import {
   resourceEntry,
   templateEntry,
 } from './entries.js';
-import type { Schema } from './schema-types.js';
 
 /** Takes definitions. Each method throws, naming the item, if its definition is bad or its name is taken. */
 export interface Registrar {

@@ -3,7 +3,7 @@ import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
 import { LRUCache } from 'lru-cache';
-import type { Awaitable } from '../../deadline.js';
+import type { Awaitable } from '../deadline.js';
 import type { JsonSchema, Schema } from './schema-types.js';
 
 /** A value with defaults and transforms applied, or what is wrong with it. */
