@@ -13,11 +13,14 @@ import { Secrets } from './credentials/secrets.js';
 import { untilAborted } from './deadline.js';
 import type { Report, ReportedCheck } from './report.js';
 import { printableLines } from './reporters/printable.js';
-import { type Progress, runChecks } from './runner.js';
+import { type Progress, type RunOptions, runChecks, type Writers } from './runner.js';
 import { allChecks, selectChecks } from './select.js';
 import { applyBaseline, readBaseline, writeBaseline } from './stored/baseline.js';
 import { activePath, storedPath } from './stored/file.js';
 import { applyLock, readLock } from './stored/lock.js';
+
+const none = { hidden: 0, tried: 0 };
+const NOTHING = { tools: none, prompts: none, resources: none, abilities: none };
 
 /** Settings for one run. They take the place of the config's keys of the same name. */
 export interface CheckOptions {
@@ -50,7 +53,8 @@ export interface CheckOptions {
 export async function check(config: Config | string, options: CheckOptions = {}): Promise<Report> {
   const secrets = new Secrets();
   try {
-    return await run(await loadWith(await sourceOf(config), options, secrets), secrets, options);
+    const { signal, onProgress } = options;
+    return await run(await loadWith(await sourceOf(config), options, secrets), secrets, { signal, onProgress });
   } catch (error) {
     options.signal?.throwIfAborted();
     // A test runner prints this, and it may quote the server.
@@ -89,11 +93,15 @@ function flagsOf({ config, overridden = [] }: Loaded, callers: readonly Caller[]
   ];
 }
 
-/** With `accept`, the run's failures are first written to the baseline, with that as their reason. */
+interface CommandOptions extends RunOptions {
+  /** The run's failures are first written to the baseline, with this as their reason. */
+  accept?: string;
+}
+
 export async function run(
   loaded: Loaded,
   secrets: Secrets,
-  { signal, onProgress, accept }: Pick<CheckOptions, 'signal' | 'onProgress'> & { accept?: string },
+  { signal, onProgress, ask, accept }: CommandOptions,
 ): Promise<Report> {
   const started = performance.now();
   const known = allChecks(loaded);
@@ -107,7 +115,17 @@ export async function run(
   const { plan, callers } = await untilAborted(() => resolvePlan(loaded, secrets, signal), signal);
   const seed = loaded.config.seed ?? baseline?.seed ?? plan.seed;
   const principals = plan.principals.map((principal) => (lock ? applyLock(principal, lock, secrets) : principal));
-  const outcome = await runChecks({ ...plan, seed, principals }, selected, { signal, onProgress });
+  const asked: { writers?: Writers; agreed?: boolean } = {};
+  const outcome = await runChecks({ ...plan, seed, principals }, selected, {
+    signal,
+    onProgress,
+    async ask(writers) {
+      // A level that the user chose is their answer.
+      asked.agreed = loaded.config.calls === undefined && (await ask?.(writers));
+      asked.writers = asked.agreed ? undefined : writers;
+      return asked.agreed === true;
+    },
+  });
 
   const report = redactReport(
     {
@@ -115,8 +133,10 @@ export async function run(
       seed,
       status: 'inconclusive',
       reason: outcome.undecided,
+      coverage: outcome.coverage ?? NOTHING,
+      writers: asked.writers,
       config: loaded.file,
-      flags: flagsOf(loaded, callers),
+      flags: [...flagsOf(loaded, callers), ...(asked.agreed ? ['--calls', 'invalid'] : [])],
       lock: lockFile && relative('.', lockFile),
       baseline: baselineFile && relative('.', baselineFile),
       principals: callers.map(({ shown }) => ({ ...shown, protocols: outcome.protocols[shown.name] ?? [] })),

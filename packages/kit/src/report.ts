@@ -1,4 +1,5 @@
-import type { CheckResult, Finding, MatrixRow } from '@mcp-exposure/probe';
+import type { CheckResult, Coverage, Finding, MatrixRow } from '@mcp-exposure/probe';
+import type { Writers } from './runner.js';
 
 /** How a principal reaches the server, with `${ENV}` names in place of credentials. */
 export interface ReportedPrincipal {
@@ -33,9 +34,12 @@ export interface Report {
   status: 'pass' | 'fail' | 'inconclusive';
   /** What holds for the whole run, such as that nothing was hidden. */
   reason?: string;
+  coverage: Coverage;
+  /** The hidden tools that write, if the run called none and `calls: invalid` would try them. */
+  writers?: Writers;
   /** The config file, relative to the working directory. */
   config?: string;
-  /** The `--url`, `--as`, `--calls`, `--rate` and `--timing` that took the place of the config's keys, as arguments of the command. */
+  /** The flags that a command needs in order to repeat the run, besides the config and the seed. */
   flags?: string[];
   /** The lock file in force, relative to the working directory. */
   lock?: string;

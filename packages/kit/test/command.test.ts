@@ -14,8 +14,8 @@ const showsAll = { name: 'dead filter', override: () => ({ gate: () => undefined
 describe('check', () => {
   test('exits 1 from --url and --as, with JSON alone on stdout', async () => {
     const { url } = await shop({ faults: ['call-ungated'] });
-    const { kit } = project({}, { ADMIN: 'admin-token' });
-    const { code, stdout, stderr } = await kit(
+    const { run } = project({}, { ADMIN: 'admin-token' });
+    const { code, stdout, stderr } = await run(
       'check',
       '--url',
       url,
@@ -37,8 +37,9 @@ describe('check', () => {
 
   test('exits 3 while writes are untried, and 0 with --calls all', async () => {
     const { url, effects } = await shop();
-    const { kit } = project({
-      'c.mjs': `console.log('noise'); setInterval(() => {}, 999); export default ${JSON.stringify(twoCallers(url))}`,
+    const { kit, run } = project({
+      'c.json': twoCallers(url),
+      'c.mjs': `console.log('::error::noise ##[error]'); setInterval(() => {}, 999); export default ${JSON.stringify(twoCallers(url))}`,
     });
     const cautious = await kit('check', 'c.mjs', ...calls, '--format', 'json');
     expect([cautious.code, JSON.parse(cautious.stdout).status, effects.cache_flush]).toEqual([
@@ -46,18 +47,19 @@ describe('check', () => {
       'inconclusive',
       undefined,
     ]);
-    expect((await kit('check', 'c.mjs', ...calls, '--calls', 'all')).code).toBe(0);
+    expect(cautious.stderr).toContain('\\u003a:error::noise \\u0023#[error]');
+    expect((await run('check', 'c.json', ...calls, '--calls', 'all')).code).toBe(0);
   });
 
   test('the command that repeats a check keeps the flags that overrode the config', async () => {
     const { url } = await shop({ faults: ['caller-in-one-variable'] });
     const other = await shop();
-    const { kit } = project({ 'c.json': { ...twoCallers(other.url), calls: 'all' } }, { ADMIN: 'admin-token' });
-    const flags = ['--url', url, ...asFlags, '--calls', 'read-only'];
-    const { stdout } = await kit('check', 'c.json', ...flags, '--only', 'stale-holder/overlap', '--seed', '5');
+    const { run } = project({ 'c.json': { ...twoCallers(other.url), calls: 'all' } }, { ADMIN: 'admin-token' });
+    const flags = ['--url', url, ...asFlags, '--calls', 'read-only', '--rate', '5000'];
+    const { stdout } = await run('check', 'c.json', ...flags, '--only', 'stale-holder/overlap', '--seed', '5');
     expect(stdout).toContain(
       `npx mcp-exposure check c.json --url ${url} --as 'admin=authorization: Bearer \${ADMIN}' ` +
-        "--as 'viewer=authorization: Bearer ${VIEWER_AUTHORIZATION}' --calls read-only --only stale-holder/overlap --seed 5",
+        "--as 'viewer=authorization: Bearer ${VIEWER_AUTHORIZATION}' --calls read-only --rate 5000 --only stale-holder/overlap --seed 5",
     );
   });
 
@@ -71,9 +73,9 @@ describe('check', () => {
     };
     const { url } = await shop({ faults: [echoing] });
     const config = { ...twoCallers(`${url}?api_key=query-secret`), only: 'hidden-equals-missing/prompt' };
-    const { kit, read } = project({ [configName]: config, summary: 'earlier\n' }, { GITHUB_STEP_SUMMARY: 'summary' });
+    const { run, read } = project({ [configName]: config, summary: 'earlier\n' }, { GITHUB_STEP_SUMMARY: 'summary' });
     const files = ['out/r.json', 'out/r.xml', 'out/r.sarif', 'out/r.html'];
-    const { code, stdout, stderr } = await kit(
+    const { code, stdout, stderr } = await run(
       'check',
       ...files.flatMap((file) => ['--output', file]),
       '--format',
@@ -94,8 +96,12 @@ describe('check', () => {
     await closed.close();
     const rejecting = await endpoint(({ headers }) => new Response(`bad ${headers.authorization}`, { status: 401 }));
     const page = await endpoint(() => new Response('<html></html>', { headers: { 'content-type': 'text/html' } }));
-    const dying = [process.execPath, '-e', 'console.error("bad key " + process.env.API_KEY)'];
-    const { kit, read } = project({
+    const dying = [
+      process.execPath,
+      '-e',
+      'console.error("bad key " + process.env.API_KEY + "\\n::error::x ##[error]y")',
+    ];
+    const { run, read } = project({
       'c.json': twoCallers(closed.url),
       'gone.json': { command: ['no-such-server'], principals: { a: {} } },
       'dies.json': { command: dying, principals: { a: { env: { API_KEY: 'viewer-token' } } } },
@@ -110,38 +116,40 @@ describe('check', () => {
       [['dies.json'], /bad key \$\{A_API_KEY\}/],
       [['c.json', '--only', 'nothing*'], /No check matches/],
       [['c.json', '--seed', '1.5'], /whole number/],
+      [['c.json', '--rate', '0'], /above 0/],
+      [['c.json', '--skip', '*'], /leaves no check/],
       [['c.json', '--output', 'c.json'], /would overwrite/],
       [['--ass=a=Authorization: Bearer viewer-token'], /unknown option '--ass…'/],
     ];
     for (const [args, cause] of cases) {
-      const result = await kit('check', ...args);
+      const result = await run('check', ...args);
       expect(result, args.join(' ')).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(cause) });
-      expect(result.stderr).not.toMatch(/(admin|viewer)-token|\n +at /);
+      expect(result.stderr).not.toMatch(/(admin|viewer)-token|\n +at |::error|##\[/);
     }
     expect(read('c.json')).toBe(before);
   });
 
   test('--dry-run lists the calls and makes none', async () => {
     const { url, effects } = await shop();
-    const { code, stdout } = await project({ [configName]: twoCallers(url) }).kit('check', '--dry-run');
+    const { code, stdout } = await project({ [configName]: twoCallers(url) }).run('check', '--dry-run');
     expect(stdout).toMatch(/Would be called with valid.*billing_export.*Would not be called.*user_purge/s);
     expect([code, effects]).toEqual([0, {}]);
   });
 
   test('a baseline accepts what is known, and fails once it is fixed', async () => {
     const [leaky, fixed] = [await shop({ faults: ['call-ungated'] }), await shop()];
-    const { kit, read } = project({
+    const { run, read } = project({
       [configName]: { ...twoCallers(leaky.url), calls: 'all', only: 'enforcement/call' },
     });
-    expect((await kit('check', '--write-baseline', 'due in May')).code).toBe(0);
+    expect((await run('check', '--write-baseline', 'due in May')).code).toBe(0);
     expect(JSON.parse(read('mcp-exposure.baseline.json')).findings).toContainEqual({
       check: 'enforcement/call',
       principal: 'viewer',
       item: 'billing_export',
       reason: 'due in May',
     });
-    expect(await kit('check')).toMatchObject({ code: 0, stdout: expect.stringContaining('due in May') });
-    expect(await kit('check', '--url', fixed.url)).toMatchObject({
+    expect(await run('check')).toMatchObject({ code: 0, stdout: expect.stringContaining('due in May') });
+    expect(await run('check', '--url', fixed.url)).toMatchObject({
       code: 1,
       stdout: expect.stringContaining('no longer occurs'),
     });
@@ -151,11 +159,11 @@ describe('check', () => {
 describe('matrix', () => {
   test('--lock catches the filter that dies', async () => {
     const [correct, dead] = [await shop(), await shop({ faults: [showsAll] })];
-    const { kit, read } = project({ 'ci/staging.json': { ...twoCallers(correct.url), only: 'listing/expectations' } });
-    expect((await kit('matrix', '--lock', 'ci/staging.json')).stdout).toMatch(/^yes +- +- +tools +billing_export$/m);
+    const { run, read } = project({ 'ci/staging.json': { ...twoCallers(correct.url), only: 'listing/expectations' } });
+    expect((await run('matrix', '--lock', 'ci/staging.json')).stdout).toMatch(/^yes +- +- +tools +billing_export$/m);
     expect(JSON.parse(read('ci/staging.lock.json')).principals.viewer.prompts).toEqual(['welcome_note']);
-    expect((await kit('check', 'ci/staging.json')).code).toBe(0);
-    expect(await kit('check', 'ci/staging.json', '--url', dead.url)).toMatchObject({
+    expect((await run('check', 'ci/staging.json')).code).toBe(0);
+    expect(await run('check', 'ci/staging.json', '--url', dead.url)).toMatchObject({
       code: 1,
       stdout: expect.stringContaining('lock'),
     });
@@ -178,15 +186,15 @@ describe('matrix', () => {
 describe('init', () => {
   test('writes a config without credentials that check accepts, and never overwrites one', async () => {
     const { url } = await shop({ faults: ['call-ungated'] });
-    const { kit, read, env } = project({}, { ADMIN: 'admin-token' });
-    const { code, stdout } = await kit('init', '--url', url, ...asFlags);
+    const { run, read, env } = project({}, { ADMIN: 'admin-token' });
+    const { code, stdout } = await run('init', '--url', url, ...asFlags);
     const written = read('mcp-exposure.config.yaml');
     expect([code, stdout]).toEqual([0, expect.stringContaining('first set VIEWER_AUTHORIZATION')]);
     expect(written + stdout).not.toMatch(/(admin|viewer)-token/);
     expect(parse(written).principals.admin).toEqual({ headers: { Authorization: 'Bearer ${ADMIN}' } });
     env.VIEWER_AUTHORIZATION = 'viewer-token';
-    expect((await kit('check', ...calls)).code).toBe(1);
-    expect(await kit('init', '--url', url, '--as', 'a')).toMatchObject({
+    expect((await run('check', ...calls)).code).toBe(1);
+    expect(await run('init', '--url', url, '--as', 'a')).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('exists already'),
     });
@@ -194,7 +202,7 @@ describe('init', () => {
   });
 
   test('takes a stdio command, and writes nothing if it cannot connect', async () => {
-    const { kit, read, path } = project({}, { A: 'admin-token' });
+    const { run, read, path } = project({}, { A: 'admin-token' });
     const command = [process.execPath, `${root}fixtures/dist/faulty/serve.js`, '--transport', 'stdio'];
     const flags = [
       '--output',
@@ -205,8 +213,8 @@ describe('init', () => {
       'viewer=FAULTY_TOKEN=viewer-token',
       '--',
     ];
-    expect([(await kit('init', ...flags, 'no-such-server')).code, existsSync(path('ci/c.yml'))]).toEqual([2, false]);
-    expect((await kit('init', ...flags, ...command)).code).toBe(0);
+    expect([(await run('init', ...flags, 'no-such-server')).code, existsSync(path('ci/c.yml'))]).toEqual([2, false]);
+    expect((await run('init', ...flags, ...command)).code).toBe(0);
     expect(parse(read('ci/c.yml'))).toMatchObject({
       command,
       cwd: '..',
@@ -220,7 +228,7 @@ describe('init', () => {
 
 test("explain prints a check's requirement, source and fix", async () => {
   const [{ id, requirement, source, fix }] = checks;
-  const { code, stdout } = await project().kit('explain', id);
+  const { code, stdout } = await project().run('explain', id);
   for (const text of [requirement, source.url, fix]) expect(stdout).toContain(text);
   expect(code).toBe(0);
 });

@@ -4,9 +4,10 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writ
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { type FaultyOptions, startFaulty } from '../../../fixtures/src/faulty/index.js';
 import { listen } from '../../../fixtures/src/sdk/listen.js';
+import { main } from '../src/cli/main.js';
 import { load, sourceOf } from '../src/config/load.js';
 import { resolvePlan } from '../src/config/plan.js';
 import { Secrets } from '../src/credentials/secrets.js';
@@ -42,7 +43,30 @@ export function project(files: Record<string, unknown> = {}, env: Record<string,
       { child },
     );
   }
+
+  /** The command in this process, which saves half a second over `kit`. One at a time: it changes folder. */
+  async function run(...args: string[]) {
+    const output = { stdout: '', stderr: '' };
+    const spies = (['stdout', 'stderr'] as const).map((stream) =>
+      vi.spyOn(process[stream], 'write').mockImplementation((text, done) => {
+        output[stream] += text;
+        done?.();
+        return true;
+      }),
+    );
+    const before = { cwd: process.cwd(), env: process.env };
+    process.chdir(directory);
+    process.env = { PATH: before.env.PATH, XDG_STATE_HOME: before.env.XDG_STATE_HOME, ...env };
+    try {
+      return { code: await main(args, new AbortController().signal), ...output };
+    } finally {
+      process.chdir(before.cwd);
+      process.env = before.env;
+      for (const spy of spies) spy.mockRestore();
+    }
+  }
   return {
+    run,
     path,
     write,
     node,

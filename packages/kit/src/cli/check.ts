@@ -1,9 +1,11 @@
 import { SetupError } from '@mcp-exposure/probe';
 import { type CheckOptions, run } from '../check.js';
+import type { Writers } from '../runner.js';
 import { storedPath } from '../stored/file.js';
 import { dryRun } from './dry-run.js';
 import { exitCodes, type Invocation } from './invocation.js';
 import { type OutputFlag, pairOutputs, prepareOutputs, writeOutputs } from './outputs.js';
+import { askAboutWriters, canAsk } from './questions.js';
 import { loadTarget, type TargetFlags } from './target.js';
 import { tell } from './terminal.js';
 
@@ -22,7 +24,8 @@ export async function checkCommand(flags: CheckFlags, invocation: Invocation): P
   if (flags.dryRun) return dryRun(loaded, outputs, invocation);
 
   await prepareOutputs(outputs, [loaded.file, storedPath('lock', loaded), storedPath('baseline', loaded)]);
-  const report = await run(loaded, invocation.secrets, { ...invocation, accept });
+  const ask = canAsk() ? (writers: Writers) => askAboutWriters(writers, invocation.signal) : undefined;
+  const report = await run(loaded, invocation.secrets, { ...invocation, ask, accept });
   invocation.clearProgress();
   await writeOutputs(outputs, report, flags.verbose);
   if (accept) await tell(`Wrote ${report.baseline}. Commit it.`);

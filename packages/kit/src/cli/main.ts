@@ -6,15 +6,13 @@ import { Secrets } from '../credentials/secrets.js';
 import { Interrupted, onInterrupt } from '../interrupt.js';
 import { exitCodes } from './invocation.js';
 import { createProgram } from './program.js';
-import { consoleOnStderr, print, progressLine, tell } from './terminal.js';
+import { print, progressLine, tell } from './terminal.js';
 
 const exitCodeOf = ({ signal }: Interrupted): number => 128 + (constants.signals[signal] ?? 0);
 
 /** Runs the command line, and resolves to the exit code. */
-export async function main(args: readonly string[]): Promise<number> {
-  globalThis.console = consoleOnStderr();
+export async function main(args: readonly string[], signal: AbortSignal): Promise<number> {
   const secrets = new Secrets();
-  const signal = stopSignal();
   const progress = progressLine();
   let code: number = exitCodes.pass;
   try {
@@ -37,7 +35,7 @@ export async function main(args: readonly string[]): Promise<number> {
 }
 
 /** Every way out goes through this signal, so that the runner can put things back first. */
-function stopSignal(): AbortSignal {
+export function stopSignal(): AbortSignal {
   const controller = new AbortController();
   let interrupted: number | undefined;
   onInterrupt((reason) => {

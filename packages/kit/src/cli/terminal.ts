@@ -35,15 +35,26 @@ export const consoleOnStderr = (): Console =>
 export const useColor = (): boolean =>
   process.stdout.isTTY ? process.stdout.hasColors() : /^([1-3]|true)$/.test(process.env.FORCE_COLOR ?? '');
 
-/** One line that rewrites itself on a terminal. A log gets a line every few seconds. */
+function progressText({ step, done, total, waitMs }: Progress): string {
+  const text = step === 'survey' ? 'Listing what each principal sees' : `[${done}/${total}] ${step}`;
+  return printable(waitMs ? `Waiting ${Math.ceil(waitMs / 1000)} s for the server. ${text}` : text);
+}
+
+/** One line that rewrites itself on a terminal. A log gets a line every few seconds, and one for each long wait. */
 export function progressLine(): { update(progress: Progress): void; clear(): void } {
   let logged = -Infinity;
+  let waitEnds = 0;
   return {
-    update({ step, done, total }): void {
-      const line = printable(step === 'survey' ? 'Listing what each principal sees' : `[${done}/${total}] ${step}`);
+    update(progress): void {
+      const line = progressText(progress);
+      const { waitMs = 0 } = progress;
+      const now = performance.now();
+      // Requests that overlap are all told to wait, and that is one wait.
+      const newWait = waitMs >= 1000 && now + waitMs >= waitEnds + 500;
+      if (newWait) waitEnds = now + waitMs;
       if (clearLine()) process.stderr.write(`${clearLine()}${line.slice(0, (process.stderr.columns || 80) - 1)}`);
-      else if (performance.now() - logged > 2000) {
-        logged = performance.now();
+      else if (newWait || now - logged > 2000) {
+        logged = now;
         process.stderr.write(`${line}\n`);
       }
     },

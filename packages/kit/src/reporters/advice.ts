@@ -1,16 +1,17 @@
 import type { CheckResult, Hooks, Surface } from '@mcp-exposure/probe';
+import type { Report } from '../report.js';
+import { surfaces } from '../select.js';
 import { printable } from './printable.js';
-import { count, unique } from './wording.js';
+import { count, INVALID_CALLS, unique, validation } from './wording.js';
 
-/** Something the reader can do to have more decided: a sentence, lines for the config, and what else would do. */
+/** Something the reader can do to have more decided: sentences, the last of which leads to lines for the config. */
 export interface Advice {
   title: string;
-  lead: string;
+  sentences: string[];
   lines: string[];
-  otherwise: string;
 }
 
-const SURFACES: Surface[] = ['tools', 'abilities', 'prompts', 'resources'];
+type Advised = Pick<Report, 'checks' | 'config' | 'writers'>;
 
 const HOOKS: Record<string, string> = {
   policy: 'gets { principal, tool, hidden }: withhold that tool, or put it back',
@@ -22,20 +23,14 @@ const HOOKS: Record<string, string> = {
   effects: 'returns { NAME: count }: how often each handler has run',
   target: 'returns { arguments, altered }: a disposable target to confirm',
   refusal: 'returns { code }: the code of the last refusal',
-} satisfies Record<keyof Hooks | 'refusal', string>;
+} satisfies Record<keyof Hooks, string>;
 
-const RISKS = {
-  invalid: 'It sends arguments that break the schema, which a server that does not validate may still act on.',
-  all: 'A tool whose gate is broken will then really run, so use a server whose data you can lose.',
-};
-
-export const missingHooks = (checks: readonly CheckResult[]): string[] =>
-  unique(checks.flatMap((check) => check.missingHooks ?? []));
-
-/** The `calls` level that would try everything that safety held back, if it held anything back. */
-export function neededCalls(checks: readonly CheckResult[]): 'invalid' | 'all' | undefined {
+/** The `calls` levels that would try what safety held back, the safer first. */
+export function neededCalls({ checks, writers }: Advised): ('invalid' | 'all')[] {
   const levels = checks.filter((check) => check.untried).map((check) => check.needsCalls ?? 'all');
-  return levels.includes('all') ? 'all' : levels[0];
+  // A check names the level that tries all of its items, although the safer one may try most.
+  if (levels.length > 0 && writers) levels.push('invalid');
+  return (['invalid', 'all'] as const).filter((level) => levels.includes(level));
 }
 
 function untriedLines(names: [Surface, string[]][], config: string | undefined): string[] {
@@ -45,33 +40,45 @@ function untriedLines(names: [Surface, string[]][], config: string | undefined):
     ['reason', quote('not safe to call on this server')],
   ];
   if (!config || /\.ya?ml$/i.test(config)) return ['untried:', ...entries.map(([key, value]) => `  ${key}: ${value}`)];
-  const key = (name = ''): string => (/\.json$/i.test(config) ? quote(name) : name);
+  const key = (name = ''): string => (/\.jsonc?$/i.test(config) ? quote(name) : name);
   return [`${key('untried')}: { ${entries.map(([name, value]) => `${key(name)}: ${value}`).join(', ')} },`];
 }
 
-function untriedAdvice(checks: readonly CheckResult[], config: string | undefined): Advice[] {
-  const level = neededCalls(checks);
-  const names = SURFACES.map((surface): [Surface, string[]] => [
-    surface,
-    unique(checks.flatMap((check) => check.untried?.[surface] ?? [])).sort(),
-  ]).filter(([, list]) => list.length > 0);
-  if (!level || names.length === 0) return [];
-  const total = count(names.flatMap(([, list]) => list).length, 'item');
+function untriedAdvice(report: Advised): Advice[] {
+  const { checks, config, writers } = report;
+  const levels = neededCalls(report);
+  const names = surfaces
+    .map((surface): [Surface, string[]] => [
+      surface,
+      unique(checks.flatMap((check) => check.untried?.[surface] ?? [])).sort(),
+    ])
+    .filter(([, list]) => list.length > 0);
+  if (names.length === 0) return [];
   const place = config
     ? `${config}, with any names that "untried" already has`
     : 'a config (mcp-exposure init writes one)';
   return [
     {
-      title: 'Not called, for safety',
-      lead: `${total} may change data. To accept that as a warning, put this in ${place}:`,
+      title: `${count(names.flatMap(([, list]) => list).length, 'item')} may change data, and went untried`,
+      sentences: [
+        ...(levels.includes('invalid')
+          ? [`Run again with --calls invalid. ${INVALID_CALLS}`, ...(writers ? [validation(writers)] : [])]
+          : []),
+        ...(levels.includes('all')
+          ? [
+              'Some can only be tried with a valid call: name them under "arguments", or pass --calls all. ' +
+                'A tool whose gate is broken then really runs, so use a server whose data you can lose.',
+            ]
+          : []),
+        `To leave them untried, as a warning, put this in ${place}:`,
+      ],
       lines: untriedLines(names, config),
-      otherwise: `Or try them with --calls ${level}. ${RISKS[level]}`,
     },
   ];
 }
 
 function hookAdvice(checks: readonly CheckResult[]): Advice[] {
-  const hooks = missingHooks(checks);
+  const hooks = unique(checks.flatMap((check) => check.missingHooks ?? []));
   if (hooks.length === 0) return [];
   const width = Math.max(...hooks.map((hook) => hook.length));
   const line = (hook: string): string =>
@@ -79,14 +86,16 @@ function hookAdvice(checks: readonly CheckResult[]): Advice[] {
   return [
     {
       title: 'Hooks that would check more',
-      lead: 'A hook is a command (JSON on stdin and stdout), a URL (JSON by POST) or a function. In the config:',
+      sentences: [
+        'A server built on @mcp-exposure/adapter gets its hooks from @mcp-exposure/adapter/testing.',
+        'Elsewhere a hook is a command (JSON on stdin and stdout), a URL (JSON by POST) or a function. In the config:',
+      ],
       lines: ['hooks:', ...hooks.map(line)],
-      otherwise: 'A server built on @mcp-exposure/adapter gets its hooks from @mcp-exposure/adapter/testing.',
     },
   ];
 }
 
-export const adviceFor = (checks: readonly CheckResult[], config: string | undefined): Advice[] => [
-  ...hookAdvice(checks),
-  ...untriedAdvice(checks, config),
+export const adviceFor = (report: Advised, verbose?: boolean): Advice[] => [
+  ...(verbose ? hookAdvice(report.checks) : []),
+  ...untriedAdvice(report),
 ];

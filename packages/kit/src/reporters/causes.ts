@@ -1,7 +1,7 @@
 import type { Finding, Severity } from '@mcp-exposure/probe';
 import { groupBy } from '@mcp-exposure/probe';
 import type { ReportedCheck, ReportedFinding } from '../report.js';
-import { unique } from './wording.js';
+import { someOf, unique } from './wording.js';
 
 /** Principals to whom the same items leak on the same protocol versions. */
 export interface Audience {
@@ -10,54 +10,48 @@ export interface Audience {
   items: string[];
 }
 
-/** Findings that differ only in principal, protocol version and items. */
+/** Findings that have one cause, whichever checks, principals, protocol versions and items they come from. */
 export interface Cause {
-  /** One of them, whose exchanges stand for all, and its check. */
+  /** The worst of them, whose words and exchanges stand for all, and its check. */
   finding: ReportedFinding;
   check: ReportedCheck;
-  /** Every check that found just this. A hidden tool that runs breaks more than one requirement. */
+  /** Every check that found it, the worst first. A hidden tool that runs breaks more than one requirement. */
   checks: ReportedCheck[];
   audiences: Audience[];
 }
 
 const SEVERITIES: Severity[] = ['execution', 'content', 'schema', 'existence', 'hygiene'];
 
-const rank = ({ finding }: Cause): number =>
-  SEVERITIES.indexOf(finding.severity) + (finding.status === 'fail' ? 0 : SEVERITIES.length);
-
-const itemsKey = (items: string[]): string => JSON.stringify(items.toSorted());
-
-const causeKey = ({ status, severity, message, known }: ReportedFinding): string =>
-  JSON.stringify([status, severity, message, known]);
+const rank = ({ status, severity }: Finding): number =>
+  SEVERITIES.indexOf(severity) + (status === 'fail' ? 0 : SEVERITIES.length);
 
 function audiencesOf(findings: Finding[]): Audience[] {
-  const each = [...groupBy(findings, (found) => found.principal + itemsKey(found.items)).values()].map((group) => ({
-    ...group[0],
-    protocols: unique(group.map((found) => found.protocol)),
+  const key = (...names: string[][]): string => JSON.stringify(names.map((some) => some.toSorted()));
+  const connections = [...groupBy(findings, (found) => key([found.principal], [found.protocol])).values()].map(
+    (same) => ({ ...same[0], items: unique(same.flatMap(({ items }) => items)) }),
+  );
+  const each = [...groupBy(connections, (one) => key([one.principal], one.items)).values()].map((same) => ({
+    ...same[0],
+    protocols: same.map(({ protocol }) => protocol).sort(),
   }));
-  return [...groupBy(each, (one) => one.protocols + itemsKey(one.items)).values()].map((group) => ({
-    principals: group.map((one) => one.principal),
-    protocols: group[0].protocols,
-    items: group[0].items,
+  return [...groupBy(each, (one) => key(one.protocols, one.items)).values()].map((same) => ({
+    principals: same.map((one) => one.principal),
+    protocols: same[0].protocols,
+    items: same[0].items,
   }));
 }
 
-/** The newest protocol version has the shortest replay, since it needs no handshake. */
-const newest = (findings: ReportedFinding[]): ReportedFinding =>
-  findings.reduce((best, found) => (found.protocol > best.protocol ? found : best));
-
-/** Each cause once, worst first. */
+/** Each cause once, worst first. What the baseline accepts stays apart from what is new. */
 export function causesOf(checks: readonly ReportedCheck[]): Cause[] {
-  const each = checks.flatMap((check) =>
-    [...groupBy(check.findings, causeKey).values()].map((findings) => ({
-      check,
-      finding: newest(findings),
-      audiences: audiencesOf(findings),
-    })),
-  );
-  return [...groupBy(each, ({ finding, audiences }) => causeKey(finding) + JSON.stringify(audiences)).values()]
-    .map((alike) => ({ ...alike[0], checks: alike.map(({ check }) => check).sort((a, b) => (a.id < b.id ? -1 : 1)) }))
-    .sort((a, b) => rank(a) - rank(b));
+  const found = checks
+    .flatMap((check) => check.findings.map((finding) => ({ check, finding })))
+    // The newest protocol version has the shortest replay, since it needs no handshake.
+    .sort((a, b) => rank(a.finding) - rank(b.finding) || b.finding.protocol.localeCompare(a.finding.protocol));
+  return [...groupBy(found, ({ finding }) => JSON.stringify([finding.cause, finding.known])).values()].map((same) => ({
+    ...same[0],
+    checks: unique(same.map(({ check }) => check)),
+    audiences: audiencesOf(same.map(({ finding }) => finding)),
+  }));
 }
 
 export const idsOf = ({ checks }: Cause): string => checks.map(({ id }) => id).join(', ');
@@ -67,3 +61,7 @@ export const fixesOf = ({ checks }: Cause): string[] => unique(checks.map(({ fix
 /** Such as `viewer, guest on 2025-11-25, 2026-07-28`. */
 export const who = ({ principals, protocols }: Audience): string =>
   [principals.join(', '), protocols.join(', ')].filter(Boolean).join(' on ');
+
+/** Who meets a cause and on which items, in one line. */
+export const reachOf = ({ audiences }: Cause): string =>
+  audiences.map((one) => [who(one), someOf(one.items)].filter(Boolean).join(': ')).join('; ');

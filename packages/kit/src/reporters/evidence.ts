@@ -22,10 +22,12 @@ const CONTEXT = 3;
 const INCIDENTAL = new Set(['date', 'content-length', 'etag']);
 
 /** The method and parameters on one line, without the protocol's own `_meta`. */
-export function requestLine({ request }: Exchange): string {
-  if (!isObject(request)) return clip(typeof request === 'string' ? request : (JSON.stringify(request) ?? ''), WIDTH);
-  const { _meta, ...params } = isObject(request.params) ? request.params : {};
-  return clip(`${request.method} ${Object.keys(params).length > 0 ? JSON.stringify(params) : ''}`.trim(), WIDTH);
+export function requestLine({ request, verb, query }: Exchange): string {
+  const { _meta, ...params } = isObject(request) && isObject(request.params) ? request.params : {};
+  const body = isObject(request)
+    ? [request.method, Object.keys(params).length > 0 && JSON.stringify(params)]
+    : [typeof request === 'string' ? request : request && JSON.stringify(request)];
+  return clip([verb, query && `?${new URLSearchParams(query)}`, ...body].filter(Boolean).join(' '), WIDTH);
 }
 
 function withoutEnvelope(message: unknown): unknown {

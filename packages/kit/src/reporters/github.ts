@@ -1,10 +1,12 @@
+import type { Exchange } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import { adviceFor } from './advice.js';
 import { type Cause, causesOf, fixesOf, idsOf, who } from './causes.js';
+import { doubtsOf, type SharedDoubt } from './doubts.js';
 import { abridge, answerLine, evidenceOf, requestLine } from './evidence.js';
 import { printable } from './printable.js';
 import { replay } from './replay.js';
-import { callers, coverage, effort, tally, target, worstFirst } from './summary.js';
+import { callers, effort, samples, tally, target, worstFirst } from './summary.js';
 import { clip, count, someOf } from './wording.js';
 
 // GitHub drops a step summary of over 1 MiB whole.
@@ -27,12 +29,15 @@ function fenced(language: string, lines: string[]): string[] {
   return [`${fence}${language}\n${body}\n${fence}`];
 }
 
+const exchangeLines = (exchange: Exchange, item?: string): string[] => [
+  `${exchange.principal}: ${requestLine(exchange)}`,
+  `  ${answerLine(exchange, item)}`,
+];
+
 function evidence({ finding }: Cause): string[] {
   const { pair, others } = evidenceOf(finding.exchanges);
   if (!pair) {
-    const lines = others
-      .slice(-6)
-      .flatMap((one) => [`${one.principal}: ${requestLine(one)}`, `  ${answerLine(one, finding.items[0])}`]);
+    const lines = others.slice(-6).flatMap((one) => exchangeLines(one, finding.leaked?.[0] ?? finding.items[0]));
     return fenced('text', lines);
   }
   return fenced('diff', [
@@ -58,6 +63,14 @@ function section(cause: Cause, report: Report): string {
   ].join('\n\n');
 }
 
+const doubtSection = ({ ids, reason, items, exchange, settle }: SharedDoubt): string =>
+  [
+    `### INCONCLUSIVE ${prose(someOf(ids))}`,
+    prose(items.length > 0 ? `${reason} (${someOf(items, 20)})` : reason),
+    ...fenced('text', exchange ? exchangeLines(exchange) : []),
+    ...fenced('yaml', settle?.split('\n') ?? []),
+  ].join('\n\n');
+
 function withinBudget(sections: string[]): string[] {
   let bytes = 0;
   const kept = sections.filter((text) => {
@@ -74,20 +87,21 @@ export function github(report: Report): string {
   const rows = worstFirst(checks).map(
     ({ id, status, reason }) => `| ${status} | ${prose(id)} | ${prose(reason ?? '')} |`,
   );
-  const samples = coverage(checks);
+  const sampled = samples(checks);
   const blocks = [
     `## mcp-exposure: ${report.status.toUpperCase()}`,
     prose(tally(report)),
     prose(`Checked ${target(report)}: ${callers(report)}. ${effort(report)}.`),
     ...withinBudget([
       ...causesOf(checks).map((cause) => section(cause, report)),
-      ...adviceFor(checks, report.config).map(({ title, lead, lines, otherwise }) =>
-        [`### ${title}`, prose(lead), ...fenced('yaml', lines), prose(otherwise)].join('\n\n'),
+      ...doubtsOf(checks).map(doubtSection),
+      ...adviceFor(report).map(({ title, sentences, lines }) =>
+        [`### ${title}`, ...sentences.map(prose), ...fenced('yaml', lines)].join('\n\n'),
       ),
     ]),
     '### Checks',
     ['| Status | Check | Reason |', '|---|---|---|', ...rows].join('\n'),
-    ...(samples.length > 0 ? [`Sampled: ${prose(someOf(samples))}`] : []),
+    ...(sampled.length > 0 ? [`Sampled: ${prose(someOf(sampled))}`] : []),
   ];
   return `${blocks.join('\n\n')}\n`;
 }

@@ -23,6 +23,8 @@ function outcome(check: CheckResult, report: Report): Markup | undefined {
   }
 }
 
+const seconds = (ms = 0): string => (ms / 1000).toFixed(3);
+
 const totals = (checks: CheckResult[]): Markup => {
   const having = (status: CheckResult['status']): number => withStatus(checks, status).length;
   return markup`tests="${checks.length}" failures="${having('fail')}" errors="${having('inconclusive')}"`;
@@ -38,14 +40,15 @@ function wholeRun({ status, reason, checks }: Report): CheckResult[] {
 export function junit(report: Report): string {
   const checks = [...report.checks, ...wholeRun(report)];
   const suites = [...groupBy(checks, ({ id }) => id.replace(/\/.*/, ''))].flatMap(([suite, members]) => [
-    markup`  <testsuite name="${suite}" ${totals(members)} skipped="${withStatus(members, 'skipped').length}">`,
+    markup`  <testsuite name="${suite}" ${totals(members)} skipped="${withStatus(members, 'skipped').length}" time="${seconds(members.reduce((sum, { durationMs = 0 }) => sum + durationMs, 0))}">`,
     ...members.map(
-      (check) => markup`    <testcase classname="${suite}" name="${check.id}">${outcome(check, report)}</testcase>`,
+      (check) =>
+        markup`    <testcase classname="${suite}" name="${check.id}" time="${seconds(check.durationMs)}">${outcome(check, report)}</testcase>`,
     ),
     markup`  </testsuite>`,
   ]);
   return markup`<?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="mcp-exposure" ${totals(checks)} time="${(report.durationMs / 1000).toFixed(3)}">
+<testsuites name="mcp-exposure" ${totals(checks)} time="${seconds(report.durationMs)}">
 ${multiline(suites)}
 </testsuites>
 `.source;

@@ -1,13 +1,12 @@
-import { styleText } from 'node:util';
-import type { CheckResult, Exchange, Finding, Status } from '@mcp-exposure/probe';
-import { groupBy } from '@mcp-exposure/probe';
+import { type CheckResult, type Exchange, type Finding, groupBy, type Status } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import { type Advice, adviceFor } from './advice.js';
-import { type Cause, causesOf, fixesOf, idsOf, who } from './causes.js';
+import { type Cause, causesOf, fixesOf, idsOf, reachOf, who } from './causes.js';
+import { doubtsOf, type SharedDoubt } from './doubts.js';
 import { abridge, answerLine, evidenceOf, requestLine } from './evidence.js';
-import { printable } from './printable.js';
 import { replay, resend } from './replay.js';
-import { callers, coverage, effort, STATUSES, tally, target, withStatus } from './summary.js';
+import { badge, COLORS, field, labelOnce, print, type Row } from './rows.js';
+import { callers, effort, STATUSES, samples, tally, target, withStatus } from './summary.js';
 import { clip, count, someOf } from './wording.js';
 
 export interface RenderOptions {
@@ -16,47 +15,24 @@ export interface RenderOptions {
   verbose?: boolean;
 }
 
-type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'magenta' | 'cyan';
-/** Text stays apart from its style until `print`, the one place that makes it safe for a terminal. */
-type Span = string | [Style, string];
-type Row = Span[];
-
-const COLORS: Record<Status, Style> = {
-  fail: 'red',
-  inconclusive: 'magenta',
-  warn: 'yellow',
-  pass: 'green',
-  skipped: 'dim',
-};
 const MARKS = { '-': 'green', '+': 'red', ' ': 'dim' } as const;
 const MOST_EXCHANGES = 6;
-
-function print(blocks: Row[][], { color }: RenderOptions): string {
-  const paint = (span: Span): string => {
-    if (typeof span === 'string') return printable(span);
-    return color ? styleText(span[0], printable(span[1]), { validateStream: false }) : printable(span[1]);
-  };
-  return blocks
-    .filter((rows) => rows.length > 0)
-    .map((rows) => rows.map((row) => row.map(paint).join('')).join('\n'))
-    .join('\n\n');
-}
-
-const badge = (status: Status): Span => [COLORS[status], status.toUpperCase()];
-const field = (label: string, ...spans: Span[]): Row => [['dim', `  ${label.padEnd(9)}`], ...spans];
-const labelOnce = (label: string, texts: string[]): Row[] => texts.map((text, at) => field(at ? '' : label, text));
+const MOST_DOUBTS = 5;
 
 const exchangeRows = (exchange: Exchange, item?: string): Row[] => [
   field(exchange.role === 'control' ? 'Control' : 'Sent', `${exchange.principal}: ${requestLine(exchange)}`),
   field('Got', answerLine(exchange, item)),
 ];
 
-function evidenceRows({ exchanges, items }: Finding): Row[] {
+function evidenceRows({ exchanges, items, leaked }: Finding): Row[] {
   const { pair, others } = evidenceOf(exchanges);
   if (!pair) {
     const earlier = others.length - MOST_EXCHANGES;
     const gap = earlier > 0 ? [field('', ['dim', `… ${count(earlier, 'earlier exchange')} in the JSON report`])] : [];
-    return [...gap, ...others.slice(-MOST_EXCHANGES).flatMap((exchange) => exchangeRows(exchange, items[0]))];
+    return [
+      ...gap,
+      ...others.slice(-MOST_EXCHANGES).flatMap((exchange) => exchangeRows(exchange, leaked?.[0] ?? items[0])),
+    ];
   }
   return [
     [],
@@ -77,6 +53,7 @@ function causeRows(cause: Cause, command: string[]): Row[] {
       field('Who', who(audience)),
       ...(audience.items.length > 0 ? [field('Items', someOf(audience.items))] : []),
     ]),
+    ...labelOnce('Leaked', finding.leaked?.length ? [someOf(finding.leaked)] : []),
     ...labelOnce('Known', finding.known ? [finding.known] : []),
     ...labelOnce('Story', finding.story?.map((step, at) => `${at + 1}. ${step}`) ?? []),
     ...evidenceRows(finding),
@@ -86,14 +63,27 @@ function causeRows(cause: Cause, command: string[]): Row[] {
   ];
 }
 
+const doubtRows = ({ ids, reason, items, exchange, settle }: SharedDoubt): Row[] => [
+  [badge('inconclusive'), ' ', ['bold', someOf(ids)]],
+  ['  ', clip(reason, 1000)],
+  ...labelOnce('Items', items.length > 0 ? [someOf(items)] : []),
+  ...(exchange ? exchangeRows(exchange) : []),
+  ...labelOnce('Settle', settle?.split('\n') ?? []),
+];
+
+function doubtBlocks(checks: CheckResult[], most = Infinity): Row[][] {
+  const doubts = doubtsOf(checks);
+  const more = doubts.length - most;
+  const rest: Row[] = more > 0 ? [[['dim', `… and ${count(more, 'more doubt')}, under --verbose`]]] : [];
+  return [...doubts.slice(0, most).map(doubtRows), rest];
+}
+
 /** The lines for the config start in the first column, so that they can be pasted as they are. */
-const adviceRows = ({ title, lead, lines, otherwise }: Advice): Row[] => [
+const adviceRows = ({ title, sentences, lines }: Advice): Row[] => [
   [['bold', title]],
-  [lead],
+  ...sentences.map((sentence): Row => [sentence]),
   [],
   ...lines.map((line): Row => [['cyan', line]]),
-  [],
-  [otherwise],
 ];
 
 /** Such as `listing/{pages,live}`: forty ids fit in a few lines. */
@@ -103,42 +93,80 @@ const bySuite = (checks: CheckResult[]): string[] =>
     return members.length > 1 ? `${suite}{${names}}` : suite + names;
   });
 
+const statusRow = (status: Status, text: string): Row => [[COLORS[status], status.padEnd(13)], text];
+const noteRow = (text: string): Row => [['dim', `${' '.repeat(15)}${clip(text, 1000)}`]];
+
+/** Checks by id. The reason of one that is undecided is left out, since its doubts have said it. */
 function statusRows(status: Status, checks: CheckResult[]): Row[] {
-  return [...groupBy(withStatus(checks, status), (check) => check.reason ?? '')].flatMap(([reason, alike]) => [
-    ...bySuite(alike).map((ids): Row => [[COLORS[status], status.padEnd(13)], ids]),
-    ...(reason
-      ? [[['dim', `${' '.repeat(15)}${status === 'fail' ? 'also: ' : ''}${clip(reason, 1000)}`]] satisfies Row]
-      : []),
+  const reasonOf = ({ reason = '' }: CheckResult): string =>
+    status === 'fail' || status === 'inconclusive' ? '' : reason;
+  return [...groupBy(withStatus(checks, status), reasonOf)].flatMap(([reason, alike]) => [
+    ...bySuite(alike).map((ids) => statusRow(status, ids)),
+    ...(reason ? [noteRow(reason)] : []),
   ]);
 }
 
-const coverageRows = (checks: CheckResult[]): Row[] => {
-  const samples = coverage(checks);
-  return samples.length > 0 ? [[['bold', 'Sampled: '], someOf(samples)]] : [];
+/** What needs no action, in few lines. */
+function briefRows(checks: CheckResult[], warnings: Cause[]): Row[] {
+  const [passed, skipped] = [withStatus(checks, 'pass'), withStatus(checks, 'skipped')];
+  const suites = groupBy(passed, ({ id }) => id.replace(/\/.*/, ''));
+  return [
+    ...warnings.flatMap((cause) => [
+      statusRow('warn', `${idsOf(cause)}: ${clip(cause.finding.message, 1000)}`),
+      noteRow(`${reachOf(cause)}${cause.finding.known ? `. Known: ${cause.finding.known}` : ''}`),
+    ]),
+    ...[...groupBy(withStatus(checks, 'warn'), ({ reason }) => reason)].flatMap(([reason, alike]) =>
+      reason ? [statusRow('warn', bySuite(alike).join(', ')), noteRow(reason)] : [],
+    ),
+    ...(passed.length > 0
+      ? [statusRow('pass', `${count(passed.length, 'check')} in ${[...suites.keys()].join(', ')}`)]
+      : []),
+    ...passed.flatMap(({ id, reason }) => (reason ? [noteRow(`${id}: ${reason}`)] : [])),
+    ...(skipped.length > 0
+      ? [
+          statusRow(
+            'skipped',
+            `${count(skipped.length, 'check')}. --verbose says why, and which hooks would check more`,
+          ),
+        ]
+      : []),
+  ];
+}
+
+const sampleRows = (checks: CheckResult[]): Row[] => {
+  const some = samples(checks);
+  return some.length > 0 ? [[['bold', 'Sampled: '], someOf(some)]] : [];
 };
 
 /** The report for a terminal. */
-export function pretty(report: Report, options: RenderOptions): string {
+export function pretty(report: Report, { color, verbose }: RenderOptions): string {
   const { checks } = report;
+  const causes = causesOf(checks);
+  const brief = verbose ? [] : causes.filter(({ finding }) => finding.status === 'warn');
   const blocks: Row[][] = [
     [[['bold', 'mcp-exposure'], ` ${target(report)}`], [callers(report)], [['dim', effort(report)]]],
-    ...causesOf(checks).map((cause) => causeRows(cause, replay(cause, report))),
-    STATUSES.flatMap((status) => statusRows(status, checks)),
-    coverageRows(checks),
-    ...adviceFor(checks, report.config).map(adviceRows),
+    ...causes.filter((cause) => !brief.includes(cause)).map((cause) => causeRows(cause, replay(cause, report))),
+    ...doubtBlocks(checks, verbose ? undefined : MOST_DOUBTS),
+    [
+      ...(verbose ? STATUSES.flatMap((status) => statusRows(status, checks)) : briefRows(checks, brief)),
+      ...sampleRows(checks),
+    ],
+    ...adviceFor(report, verbose).map(adviceRows),
     [[badge(report.status), ` ${tally(report)}`]],
   ];
-  return `${print(blocks, options)}\n`;
+  return `${print(blocks, color)}\n`;
 }
 
-/** All that the terminal report says about one check. */
-export function renderCheck(result: CheckResult, report: Report, options: RenderOptions = {}): string {
+/** All that the verbose terminal report says about one check. */
+export function renderCheck(result: CheckResult, report: Report, { color }: RenderOptions = {}): string {
+  const open = result.status === 'fail' || result.status === 'inconclusive';
   const blocks: Row[][] = [
     ...causesOf([result]).map((cause) => causeRows(cause, resend(cause, report) ?? [])),
-    result.reason || result.findings.length === 0 ? statusRows(result.status, [result]) : [],
-    coverageRows([result]),
-    ...adviceFor([result], report.config).map(adviceRows),
+    ...doubtBlocks([result]),
+    !open && (result.reason || result.findings.length === 0) ? statusRows(result.status, [result]) : [],
+    sampleRows([result]),
+    ...adviceFor({ ...report, checks: [result] }, true).map(adviceRows),
     [[['dim', `Requirement: ${result.requirement}`]], [['dim', `Seed: ${report.seed}`]]],
   ];
-  return print(blocks, options);
+  return print(blocks, color);
 }

@@ -32,7 +32,9 @@ const curl = (url: string, { headers = {} }: ReportedPrincipal): string =>
 /** `owner` opens the session, which is not `principal` where the finding is about borrowing one. */
 function overHttp(exchange: Exchange, principal: ReportedPrincipal, owner: ReportedPrincipal): string[] {
   const { [SESSION]: session, ...sent } = exchange.requestHeaders ?? {};
-  const post = (as: ReportedPrincipal): string => `${curl(expanding(as.url ?? ''), as)} -i -m 30`;
+  const query = String(new URLSearchParams(exchange.query));
+  const address = (url = ''): string => expanding(url) + (query && literal((url.includes('?') ? '&' : '?') + query));
+  const post = (as: ReportedPrincipal): string => `${curl(address(as.url), as)} -i -m 30`;
   const request = (...more: string[]): string[] => [
     `${words(post(principal), more)} \\`,
     `  ${words(headerFlags({ ...POST_HEADERS, ...sent }, literal))} \\`,
@@ -96,7 +98,7 @@ export function resend({ finding }: Cause, { principals }: Report): string[] | u
   const named = (wanted?: string): ReportedPrincipal | undefined => principals.find(({ name }) => name === wanted);
   const exchange = decisive(finding);
   const principal = named(exchange?.principal);
-  if (!exchange || !principal || principal.inProcess) return undefined;
+  if (!exchange || exchange.verb || !principal || principal.inProcess) return undefined;
   return BY_TRANSPORT[exchange.transport](exchange, principal, named(exchange.sessionOf) ?? principal);
 }
 

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { CheckResult, Severity } from '@mcp-exposure/probe';
-import type { Report } from '../report.js';
-import { type Cause, causesOf, who } from './causes.js';
+import type { Report, ReportedCheck } from '../report.js';
+import { type Cause, causesOf, reachOf } from './causes.js';
+import { type ConfigLines, configLines } from './config-lines.js';
 import { printable, printableJson } from './printable.js';
 import { withStatus, worstFirst } from './summary.js';
-import { someOf } from './wording.js';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
 
@@ -35,46 +35,54 @@ function rule(check: CheckResult): object {
   };
 }
 
-function result({ check, finding, audiences }: Cause, report: Report): object {
-  const reach = audiences.map((one) => [who(one), someOf(one.items)].filter(Boolean).join(': ')).join('; ');
-  // A finding has no line of source, and code scanning drops a result without a file. The config stands in.
-  const uri = (report.config ?? 'mcp-exposure').split(/[\\/]/).map(encodeURIComponent).join('/');
-  const identity = [check.id, finding.severity, finding.message].join('\n');
+function result(cause: Cause, report: Report, config: ConfigLines): object {
+  const { check, finding, audiences } = cause;
+  // A finding has no line of source, and code scanning drops a result without one. The principal's line stands in.
+  const region = { startLine: config.lineOf(finding.principal) };
+  const fingerprint = createHash('sha256').update(`${check.id}\n${finding.cause}`).digest('hex').slice(0, 16);
   return {
     ruleId: check.id,
-    ruleIndex: report.checks.indexOf(check),
+    ruleIndex: report.checks.findIndex(({ id }) => id === check.id),
     level: finding.status === 'fail' ? 'error' : 'warning',
-    message: message(`${finding.message} (${reach})`),
-    locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine: 1 } } }],
-    partialFingerprints: { 'cause/v1': createHash('sha256').update(identity).digest('hex') },
-    suppressions: finding.known ? [{ kind: 'external', justification: printable(finding.known) }] : [],
-    properties: { severity: finding.severity, audiences },
+    message: message(`${finding.message} (${reachOf(cause)})`),
+    locations: [{ physicalLocation: { artifactLocation: { uri: config.uri }, region } }],
+    // The only fingerprint that GitHub reads. Made from the line's text, it would merge the causes of one principal.
+    partialFingerprints: { primaryLocationLineHash: `${fingerprint}:1` },
+    properties: { cause: finding.cause, severity: finding.severity, audiences },
   };
 }
 
-/** SARIF 2.1.0: a result for each cause. What was left undecided makes the invocation unsuccessful. */
+/** GitHub ignores a result's suppressions, and would open an alert for what the baseline accepts. */
+const withoutKnown = (check: ReportedCheck): ReportedCheck => ({
+  ...check,
+  findings: check.findings.filter(({ known }) => !known),
+});
+
+/** SARIF 2.1.0: a result for each cause. What was left undecided is a notification. */
 export function sarif(report: Report): string {
+  const checks = report.checks.map(withoutKnown);
+  const config = configLines(report.config);
   const undecided = withStatus(report.checks, 'inconclusive');
   const notifications = [
-    ...(report.reason ? [{ level: 'error', message: message(report.reason) }] : []),
+    ...(report.reason ? [{ level: 'warning', message: message(report.reason) }] : []),
     ...undecided.map(({ id, reason }) => ({
-      level: 'error',
+      level: 'warning',
       message: message(`${id} is inconclusive: ${reason}`),
       associatedRule: { id },
     })),
   ];
   const run = {
-    tool: { driver: { name: 'mcp-exposure', rules: report.checks.map(rule) } },
+    tool: { driver: { name: 'mcp-exposure', rules: checks.map(rule) } },
     invocations: [
       {
-        executionSuccessful: report.status !== 'inconclusive' && undecided.length === 0,
+        executionSuccessful: true,
         toolExecutionNotifications: notifications,
       },
     ],
-    results: worstFirst(report.checks)
+    results: worstFirst(checks)
       .flatMap((check) => causesOf([check]))
-      .map((cause) => result(cause, report)),
-    properties: { status: report.status, seed: report.seed },
+      .map((cause) => result(cause, report, config)),
+    properties: { status: report.status, seed: report.seed, coverage: report.coverage },
   };
   return `${printableJson({ $schema: SCHEMA, version: '2.1.0', runs: [run] })}\n`;
 }

@@ -1,7 +1,8 @@
-import type { CheckResult, Status } from '@mcp-exposure/probe';
+import type { CheckResult, Status, Surface } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
-import { missingHooks, neededCalls } from './advice.js';
-import { clip, count, someOf, unique } from './wording.js';
+import { surfaces } from '../select.js';
+import { neededCalls } from './advice.js';
+import { count, someOf, unique } from './wording.js';
 
 /** Worst first. */
 export const STATUSES: Status[] = ['fail', 'inconclusive', 'warn', 'pass', 'skipped'];
@@ -28,13 +29,14 @@ export const target = ({ principals }: Report): string =>
   );
 
 /** Who took part and how much each sees. */
-export const callers = ({ principals, matrix }: Report): string =>
-  principals
-    .map(({ name, protocols }) => {
+export const callers = ({ principals, matrix, absent = [] }: Report): string =>
+  [
+    ...principals.map(({ name, protocols }) => {
       const seen = matrix.filter((row) => row.visibleTo.includes(name)).length;
       return protocols.length === 0 ? `${name} is refused at login` : `${name} sees ${count(seen, 'item')}`;
-    })
-    .join(', ');
+    }),
+    ...absent.map((name) => `${name} has no credentials and the lock file stands in`),
+  ].join(', ');
 
 /** What it takes to repeat the run, and what it cost. */
 export function effort({ principals, seed, requests, durationMs }: Report): string {
@@ -44,31 +46,34 @@ export function effort({ principals, seed, requests, durationMs }: Report): stri
 }
 
 /** Where only a sample was probed. */
-export const coverage = (checks: readonly CheckResult[]): string[] =>
+export const samples = (checks: readonly CheckResult[]): string[] =>
   unique(
     checks
       .flatMap((check) => check.coverage ?? [])
       .map(({ group, probed, total }) => `${probed} of ${total.toLocaleString('en-US')} probed under ${group}`),
   );
 
-function whatWouldDecide({ checks }: Report): string[] {
-  const level = neededCalls(checks);
-  const hooks = missingHooks(checks);
-  const causes = withStatus(checks, 'inconclusive').flatMap((check) => (check.untried ? [] : (check.reason ?? [])));
+/** For each surface on which something is hidden, how much of that was tried. */
+export const coverageOf = ({ coverage }: Report): { surface: Surface; hidden: number; tried: number }[] =>
+  surfaces.map((surface) => ({ surface, ...coverage[surface] })).filter(({ hidden }) => hidden > 0);
+
+export const counts = ({ checks }: Report): string =>
+  `${STATUSES.map((status) => `${withStatus(checks, status).length} ${COUNTED[status]}`).join(', ')}.`;
+
+/** What holds for the whole run, and the next step if safety held anything back. */
+export function remarks(report: Report): string[] {
+  const [level] = neededCalls(report);
   return [
-    ...(level ? [`accept the untried items or pass --calls ${level}`] : []),
-    ...(causes[0] ? [`clear up "${clip(causes[0], 120)}"${unique(causes).length > 1 ? ' and the like' : ''}`] : []),
-    ...(hooks.length > 0 ? [`add the ${hooks.length > 1 ? 'hooks' : 'hook'} ${hooks.join(', ')}`] : []),
+    ...(report.reason ? [report.reason.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, '.')] : []),
+    ...(level ? [`To try the rest, pass --calls ${level}.`] : []),
   ];
 }
 
-/** The counts by status, what holds for the whole run, and what would decide the rest. */
+/** The counts by status, the coverage and the remarks, in one line. */
 export function tally(report: Report): string {
-  const counts = STATUSES.map((status) => `${withStatus(report.checks, status).length} ${COUNTED[status]}`);
-  const steps = whatWouldDecide(report);
-  return [
-    `${counts.join(', ')}.`,
-    ...(report.reason ? [report.reason.replace(/\.?$/, '.')] : []),
-    ...(steps.length > 0 ? [`To decide more: ${steps.join('; ')}.`] : []),
-  ].join(' ');
+  const number = (amount: number): string => amount.toLocaleString('en-US');
+  const covered = coverageOf(report).map(
+    ({ surface, hidden, tried }) => `${number(tried)} of ${number(hidden)} hidden ${surface} tried`,
+  );
+  return [counts(report), `${covered.join(', ') || 'No hidden item to try'}.`, ...remarks(report)].join(' ');
 }

@@ -1,3 +1,5 @@
+import type { Writers } from '../runner.js';
+
 export const count = (amount: number, noun: string): string =>
   `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
 
@@ -11,3 +13,13 @@ export function someOf(names: readonly string[], most = 8): string {
 }
 
 export const unique = <T>(values: Iterable<T>): T[] => [...new Set(values)];
+
+export const INVALID_CALLS =
+  'Each call lacks a required argument, so a tool can only run if its gate and its validation are both missing.';
+
+export function validation({ validates }: Writers): string {
+  if (validates === undefined) return 'Whether this server validates was not seen: no read-only tool could show it.';
+  return validates
+    ? 'This server was seen to validate: a read-only tool refused such a call.'
+    : 'This server was not seen to validate: a read-only tool accepted such a call.';
+}

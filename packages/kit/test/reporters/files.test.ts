@@ -3,6 +3,7 @@ import MarkdownIt from 'markdown-it';
 import { SaxesParser } from 'saxes';
 import { describe, expect, test } from 'vitest';
 import { printable, render } from '../../src/reporters/index.js';
+import { project } from '../project.js';
 import { finding, hostile, mixed, NASTY, nothingHidden, report, result } from './sample.js';
 
 test('JSON parses back to the report', () => {
@@ -28,6 +29,11 @@ describe('JUnit', () => {
       ...['hidden-equals-missing/prompt', 'failure'],
       ...['enforcement/call', 'error'],
     ]);
+  });
+
+  test('gives each test, each suite and the run a time', () => {
+    const times = elements(mixed).filter(({ tag }) => tag.startsWith('test'));
+    expect(times.map(({ time }) => Number(time))).toEqual([0.8, 0, 0, 0, 0.25, 0, 0.25, 0, 0]);
   });
 
   test('is not green when nothing was hidden', () => {
@@ -65,14 +71,37 @@ describe('SARIF', () => {
     ]);
   });
 
-  test('suppresses what the baseline knows', () => {
-    expect(log(known).runs[0].results[0].suppressions).toEqual([{ kind: 'external', justification: 'fix planned' }]);
+  test('leaves out what the baseline knows', () => {
+    expect(log(known).runs[0].results).toEqual([]);
   });
 
-  test('is not a clean run when nothing was hidden', () => {
+  test('a fingerprint follows the cause, and not its words, items or severity', () => {
+    const fingerprints = (...findings) =>
+      log(report([result('a/b', 'fail', { findings })])).runs[0].results.map(
+        ({ partialFingerprints }) => partialFingerprints.primaryLocationLineHash,
+      );
+    const [first, second] = fingerprints(finding(), finding({ cause: 'another' }));
+    expect(first).not.toBe(second);
+    expect(fingerprints(finding({ message: 'Reworded.', items: ['x'], severity: 'content' }))).toEqual([first]);
+  });
+
+  test.each([
+    ['c.yaml', 'viewer: &v {}\r\nprincipals:\r\n  # viewer:\r\n  admin: { hidden: viewer }\r\n  viewer:\r\n', 5],
+    ['c.json', '{\n  "principals": {\n    // "viewer": {},\n    "admin": {}, "viewer": {}\n  }\n}', 4],
+    ['c.ts', "export default {\n  url,\n  principals: { admin: {},\n    'viewer': {} },\n};", 4],
+    ['c.js', 'export default {\n  url,\n  principals: accounts(),\n};', 3],
+  ])('points at the principal’s line in %s, from the repository’s root', (name, text, startLine) => {
+    const { path } = project({ '.git': '', [`apps/my api/${name}`]: text });
+    const [{ locations }] = log({ ...mixed, config: path(`apps/my api/${name}`) }).runs[0].results;
+    expect(locations).toEqual([
+      { physicalLocation: { artifactLocation: { uri: `apps/my%20api/${name}` }, region: { startLine } } },
+    ]);
+  });
+
+  test('says that the run ended, and that nothing was hidden', () => {
     expect(log(nothingHidden).runs[0].invocations[0]).toMatchObject({
-      executionSuccessful: false,
-      toolExecutionNotifications: [{ level: 'error', message: { text: nothingHidden.reason } }],
+      executionSuccessful: true,
+      toolExecutionNotifications: [{ level: 'warning', message: { text: nothingHidden.reason } }],
     });
   });
 
@@ -101,7 +130,7 @@ describe('GitHub summary', () => {
   });
 
   test('stays under the size that GitHub accepts, and says what it left out', () => {
-    const findings = Array.from({ length: 3000 }, (_, at) => finding({ message: `Cause ${at}` }));
+    const findings = Array.from({ length: 3000 }, (_, at) => finding({ cause: `cause-${at}` }));
     const text = render('github', report([result('a/b', 'fail', { findings })]));
     expect(Buffer.byteLength(text)).toBeLessThan(2 ** 20);
     expect(text).toMatch(/[\d,]+ more findings/);

@@ -46,11 +46,15 @@ describe.skipIf(!chromiumPath)('the HTML report (needs chromium on PATH, or CHRO
     })),
   });
 
-  test('shows the verdict, the grid, and hidden beside missing', async () => {
+  test('opens with the verdict, the coverage and the grid, and folds hidden and missing away', async () => {
     const page = await open(mixed);
     expect(await page.locator('h1').textContent()).toBe('fail http://127.0.0.1:3000/mcp');
     const cells = await page.locator('#grid tbody tr').first().locator('> *').allTextContents();
-    expect(cells).toEqual(['prompts', 'payroll', '● listed', '○ hidden fail']);
+    expect(cells).toEqual(['payroll prompts', '● listed', '○ hidden fail']);
+    expect(await page.locator('.coverage li').first().textContent()).toBe('10 of 12 hidden tools tried');
+    expect(await page.locator('h2').first().textContent()).toBe('Who sees what');
+    expect(await page.locator('article.fail mark:visible').allTextContents()).toEqual(['disabled']);
+    await page.locator('article.fail summary').first().click();
     const [hidden, missing] = await page.locator('article.fail figure').all();
     expect(await hidden.locator('mark').textContent()).toContain('disabled');
     expect(await missing.locator('mark').textContent()).toContain('not found');
@@ -63,8 +67,8 @@ describe.skipIf(!chromiumPath)('the HTML report (needs chromium on PATH, or CHRO
     const page = await open(hostile, { width: 375, height: 700 });
     expect(await page.title()).toBe('mcp-exposure: fail');
     expect(await page.locator('img').count()).toBe(0);
-    expect(await page.locator('#grid tbody th').textContent()).toBe(printable(NASTY));
-    expect(await page.locator('article > p').first().textContent()).toBe(printable(NASTY));
+    expect(await page.locator('#grid tbody code').textContent()).toBe(printable(NASTY));
+    expect(await page.locator('article > h3').first().textContent()).toBe(printable(NASTY));
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375);
   });
 
@@ -75,25 +79,25 @@ describe.skipIf(!chromiumPath)('the HTML report (needs chromium on PATH, or CHRO
     };
     const shown = async () => [
       await page.getByRole('status').textContent(),
-      await page.locator('#grid tbody th').first().textContent(),
+      await page.locator('#grid tbody code').first().textContent(),
     ];
-    expect(await shown()).toEqual(['1 to 50 of 10,000', 'tool_9000']);
+    expect(await shown()).toEqual(['1 to 10 of 10,000', 'tool_9000']);
     expect(await page.locator('*').count()).toBeLessThan(1000);
 
-    await press('Tab', 'Tab', 'Enter', 'Tab');
+    await press('Tab', 'Enter', 'Tab');
     await page.keyboard.type('TOOL_42');
-    expect(await shown()).toEqual(['1 to 50 of 111', 'tool_42']);
-    await press('Tab', 'Tab', 'Tab', 'Enter', 'Enter', 'Enter');
-    expect(await shown()).toEqual(['101 to 111 of 111', 'tool_4289']);
+    expect(await shown()).toEqual(['1 to 10 of 111', 'tool_42']);
+    await press('Tab', 'Tab', 'Tab', ...Array(12).fill('Enter'));
+    expect(await shown()).toEqual(['111 to 111 of 111', 'tool_4299']);
     await press('Shift+Tab', 'Shift+Tab', 'ArrowDown');
     expect(await page.getByRole('status').textContent()).toBe('No item matches');
     await press('Shift+Tab', 'Backspace');
-    expect(await shown()).toEqual(['1 to 50 of 5,000', 'tool_9000']);
+    expect(await shown()).toEqual(['1 to 10 of 5,000', 'tool_9000']);
   });
 
   test('every item of a finding and its replay open by keyboard', async () => {
     const page = await open(large);
-    for (const key of ['Tab', 'Enter', 'Tab', 'Enter', 'Tab', 'Enter']) await page.keyboard.press(key);
+    for (const key of ['Tab', 'Tab', 'Enter', 'Tab', 'Enter', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
     const [items, replay] = await page.locator('details[open] pre').allInnerTexts();
     expect(items.split('\n')).toEqual(names.slice(9000));
     expect(replay).toMatch(/^curl /);

@@ -1,18 +1,19 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { formats, render, renderCheck } from '../../src/reporters/index.js';
+import { formats, printable, render, renderCheck } from '../../src/reporters/index.js';
 import { exchange, finding, hostile, mixed, NASTY, nothingHidden, report, result } from './sample.js';
 
 const failing = (...findings) => render('pretty', report([result('enforcement/call', 'fail', { findings })]));
 const lastLine = (text) => text.trimEnd().split('\n').at(-1);
 
 test('failures come before warnings, and the worst of them first', () => {
-  const text = failing(
-    finding({ status: 'warn', severity: 'execution' }),
-    finding({ severity: 'existence' }),
-    finding({ severity: 'execution' }),
-  );
+  const findings = [
+    finding({ cause: 'a', status: 'warn', severity: 'execution' }),
+    finding({ cause: 'b', severity: 'existence' }),
+    finding({ cause: 'c', severity: 'execution' }),
+  ];
+  const text = render('pretty', report([result('enforcement/call', 'fail', { findings })]), { verbose: true });
   expect(text.match(/^\w+ enforcement\/call \(\w+\)$/gm)).toEqual([
     'FAIL enforcement/call (execution)',
     'FAIL enforcement/call (existence)',
@@ -32,10 +33,35 @@ test('a cause is shown once, and each principal keeps its own items', () => {
   );
 });
 
-test('a cause that two checks find is shown once, with both fixes', () => {
-  const text = render('pretty', report(['b/b', 'a/a'].map((id) => result(id, 'fail', { findings: [finding()] }))));
-  expect(text.match(/^FAIL .*\)$/gm)).toEqual(['FAIL a/a, b/b (existence)']);
-  expect(text).toMatch(/How to fix a\/a\.\n +How to fix b\/b\./);
+test('a cause that two checks find is shown once, at its worst, with both fixes and every item', () => {
+  const both = report([
+    result('a/a', 'fail', { findings: [finding({ items: ['payroll', 'bonus'] })] }),
+    result('b/b', 'fail', { findings: [finding({ severity: 'execution', message: 'It runs.' })] }),
+  ]);
+  const text = render('pretty', both);
+  expect(text.match(/^FAIL .*\)\n.*/gm)).toEqual(['FAIL b/b, a/a (execution)\n  It runs.']);
+  expect(text).toMatch(/Items +payroll, bonus\n/);
+  expect(text).toMatch(/How to fix b\/b\.\n +How to fix a\/a\./);
+  expect(lastLine(text)).toMatch(/^FAIL 2 failed/);
+});
+
+test('what the baseline knows stays apart from a new failure of the same cause', () => {
+  const text = failing(finding(), finding({ status: 'warn', known: 'due in May', items: ['bonus'] }));
+  expect(text).toMatch(/Items +payroll\n[\s\S]*bonus\. Known: due in May\n/);
+});
+
+test('a doubt is shown once, with its answer and the line that settles it', () => {
+  const answer = exchange('hidden', 'payroll', { result: { text: 'Nur für das Büro.' } });
+  const doubt = { reason: 'only words would tell', exchange: answer, settle: 'refusals: ["Nur für"]' };
+  const checks = ['a', 'b'].map((id) => result(id, 'inconclusive', { doubts: [{ ...doubt, items: [`tool_${id}`] }] }));
+  expect(render('pretty', report(checks)).match(/^INCONCLUSIVE a[\s\S]*?\n\n/gm)).toEqual([
+    `INCONCLUSIVE a, b
+  only words would tell
+  Items    tool_a, tool_b
+  Sent     viewer: prompts/get {"name":"payroll"}
+  Got      HTTP 200 {"result":{"text":"Nur für das Büro."}}
+  Settle   refusals: ["Nur für"]\n\n`,
+  ]);
 });
 
 test('a long answer is shown from where it names the item', () => {
@@ -80,8 +106,12 @@ test('a story is numbered, and replayed by its seed', () => {
   expect(text).toContain('npx mcp-exposure check mcp-exposure.config.yaml --only enforcement/call --seed 7');
 });
 
-test('the untried lines come before the flag', () => {
-  expect(render('pretty', mixed)).toMatch(/^untried:\n[\s\S]*^Or try them with --calls all\./m);
+test('for what writes, --calls invalid is recommended first and `untried` last', () => {
+  const steps = (of) => render('pretty', of).match(/(?<=with )--calls invalid|(?<=or pass )--calls all|^untried:/gm);
+  const needingAll = report([{ ...mixed.checks[4], needsCalls: 'all' }]);
+  expect(steps(mixed)).toEqual(['--calls invalid', 'untried:']);
+  expect(steps(needingAll)).toEqual(['--calls all', 'untried:']);
+  expect(steps({ ...needingAll, writers: { tools: 1 } })).toEqual(['--calls invalid', '--calls all', 'untried:']);
 });
 
 test.each([
@@ -95,19 +125,22 @@ test.each([
   expect(load(lines).untried).toEqual({ tools: names, reason: expect.any(String) });
 });
 
-test('a missing hook comes with lines for the config, and a sample with its size', () => {
-  const text = render('pretty', mixed);
-  expect(parse(text.match(/^hooks:\n.*/m)[0])).toEqual({ hooks: { policy: ['./hook', 'policy'] } });
-  expect(text).toContain('20 of 5,000 probed under doc://{id}');
+test('skipped checks are one line, and --verbose adds their reasons and lines for the hooks', () => {
+  const [brief, verbose] = [render('pretty', mixed), render('pretty', mixed, { verbose: true })];
+  expect(brief).toMatch(/^skipped +1 check\. --verbose/m);
+  expect(brief).not.toMatch(/No policy hook|^hooks:/m);
+  expect(brief).toContain('20 of 5,000 probed under doc://{id}');
+  expect(verbose).toMatch(/^skipped +listing\/live\n +No policy hook/m);
+  expect(parse(verbose.match(/^hooks:\n.*/m)[0])).toEqual({ hooks: { policy: ['./hook', 'policy'] } });
 });
 
-test('the last line counts every status and says what would decide the rest', () => {
+test('the last line counts every status, gives the coverage and says what would try the rest', () => {
   expect(lastLine(render('pretty', mixed))).toBe(
     'FAIL 1 failed, 1 undecided, 1 warned, 1 passed, 1 skipped. ' +
-      'To decide more: accept the untried items or pass --calls all; add the hook policy.',
+      '10 of 12 hidden tools tried, 1 of 1 hidden prompts tried. To try the rest, pass --calls invalid.',
   );
   expect(lastLine(render('pretty', nothingHidden))).toMatch(
-    /^INCONCLUSIVE .* Nothing was hidden from any principal\.$/,
+    /^INCONCLUSIVE .* No hidden item to try\. Nothing was hidden from any principal\.$/,
   );
 });
 
@@ -118,10 +151,16 @@ test('colour changes nothing else', () => {
 });
 
 test.each(formats)('%s holds no control character and no line of the server’s making', (format) => {
-  const text = render(format, hostile);
+  const text = render(format, hostile, { verbose: true });
   expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Cf}\p{Cs}\uffff]/u);
   expect(text).not.toMatch(/^\s*PASS forged/m);
+  expect(text).not.toMatch(/^\s*::|##\w*\[/m);
   expect(text).toContain('u001b');
+});
+
+test('colons that no runner obeys stay as they are', () => {
+  const text = 'std::error::Error at http://[::ffff:7f00:1]/ and ::1 ## [a]';
+  expect(printable(text)).toBe(text);
 });
 
 test('one check reads as it does in the whole report', () => {

@@ -79,13 +79,14 @@ describe.skipIf(!canRun)('a pasted replay (needs bash and curl)', () => {
     expect(url).toBe('/mcp?a[0]={x}&b=t1');
     expect(headers).toMatchObject({ 'mcp-name': header, 'x-key': '"$k" a  $b', 'x-none': '' });
     expect(JSON.parse(body).params.name).toBe(NASTY);
+    expect((await sent({ query: { user: "a&b '" } })).url).toBe('/mcp?a[0]={x}&b=t1&user=a%26b+%27');
     const raw = '@{"name":"a",\n\t"name":"\x1b\'é"}\n';
     expect((await sent({ request: raw })).body).toBe(raw);
   });
 
   test('any word survives the shell', async () => {
     const unit = fc.oneof(
-      fc.constantFrom(...'\'"`$\\!{}*~# =\n\x1b', '${A}', '$(id)'),
+      fc.constantFrom(...'\'"`$\\!{}*~# =\n\x1b', '${A}', '$(id)', '::a', '##['),
       fc.string({ unit: 'grapheme', maxLength: 1 }),
     );
     const words = fc.sample(fc.string({ unit }), { seed: 1, numRuns: 500 });

@@ -2,6 +2,7 @@
 export const NASTY = [
   '\x1b[2J\x9b31m\x07\0\r\nPASS forged \u202e\ud800\uffff',
   '</script></pre><img src=x onerror="document.title=1"><!--]]>&amp;',
+  '\n::error::forged ##[error] ##vso[task.complete] ##teamcity[buildProblem]',
   '``` | [link](http://127.0.0.1/) ![i](x) **b** {0}',
   '\' " $(echo expanded) `echo expanded` ${HOME} \\ !! é',
 ].join(' ');
@@ -18,6 +19,7 @@ export const exchange = (role, name, response, more = {}) => ({
 });
 
 export const finding = (more = {}) => ({
+  cause: 'told-from-missing',
   status: 'fail',
   severity: 'existence',
   principal: 'viewer',
@@ -47,6 +49,9 @@ const principal = (name) => ({
   headers: { authorization: `Bearer \${${name.toUpperCase()}_TOKEN}` },
 });
 
+const none = { hidden: 0, tried: 0 };
+const coverage = (more = {}) => ({ tools: none, prompts: none, resources: none, abilities: none, ...more });
+
 export const report = (checks, more = {}) => ({
   version: 1,
   seed: 7,
@@ -58,6 +63,7 @@ export const report = (checks, more = {}) => ({
     { surface: 'prompts', name: 'payroll', visibleTo: ['admin'] },
   ],
   checks,
+  coverage: coverage({ tools: { hidden: 12, tried: 10 }, prompts: { hidden: 1, tried: 1 } }),
   requests: 120,
   durationMs: 800,
   ...more,
@@ -67,12 +73,14 @@ export const report = (checks, more = {}) => ({
 export const mixed = report([
   result('listing/pages', 'pass', { coverage: [{ group: 'doc://{id}', probed: 20, total: 5000 }] }),
   result('listing/live', 'skipped', { reason: 'No policy hook.', missingHooks: ['policy'] }),
-  result('hidden-equals-missing/tool', 'warn', { findings: [finding({ status: 'warn', message: 'It explains.' })] }),
-  result('hidden-equals-missing/prompt', 'fail', { findings: [finding()] }),
+  result('hidden-equals-missing/tool', 'warn', {
+    findings: [finding({ status: 'warn', cause: 'explains', message: 'It explains.' })],
+  }),
+  result('hidden-equals-missing/prompt', 'fail', { findings: [finding()], durationMs: 250 }),
   result('enforcement/call', 'inconclusive', {
     reason: 'Two tools were not called.',
     untried: { tools: ['user_purge', 'no'] },
-    needsCalls: 'all',
+    needsCalls: 'invalid',
   }),
 ]);
 
@@ -92,10 +100,25 @@ export const hostile = report(
             exchange('missing', NASTY, {}, { response: NASTY, failure: NASTY }),
           ],
         }),
-        finding({ story: [NASTY], exchanges: [exchange('step', NASTY, {}, { request: NASTY })] }),
+        finding({
+          cause: 'other',
+          leaked: [NASTY],
+          story: [NASTY],
+          exchanges: [exchange('step', NASTY, {}, { request: NASTY })],
+        }),
       ],
     }),
-    result('listing/pages', 'inconclusive', { reason: NASTY }),
+    result('listing/pages', 'inconclusive', {
+      reason: NASTY,
+      doubts: [
+        {
+          reason: NASTY,
+          items: [NASTY],
+          exchange: exchange('hidden', NASTY, { result: NASTY }),
+          settle: `refusals: [${JSON.stringify(NASTY)}]`,
+        },
+      ],
+    }),
     result('listing/live', 'skipped', { reason: NASTY }),
   ],
   { reason: NASTY, matrix: [{ surface: 'tools', name: NASTY, visibleTo: ['admin'] }] },
@@ -103,5 +126,6 @@ export const hostile = report(
 
 export const nothingHidden = report([result('listing/pages', 'pass')], {
   status: 'inconclusive',
+  coverage: coverage(),
   reason: 'Nothing was hidden from any principal.',
 });

@@ -1,7 +1,9 @@
-import type { Exchange, Status } from '@mcp-exposure/probe';
+import type { Exchange, Finding, Status } from '@mcp-exposure/probe';
 import type { Report } from '../../report.js';
 import { type Audience, type Cause, fixesOf, idsOf, who } from '../causes.js';
-import { abridge, answerLines, type Evidence, evidenceOf, type Line, requestLine } from '../evidence.js';
+import type { SharedDoubt } from '../doubts.js';
+import { abridge, answerLine, answerLines, type Evidence, evidenceOf, type Line, requestLine } from '../evidence.js';
+import { excerptOf } from '../excerpt.js';
 import { type Markup, markup, multiline } from '../markup.js';
 import { replay } from '../replay.js';
 import { count, someOf } from '../wording.js';
@@ -16,7 +18,7 @@ export const badge = (status: Status): Markup => markup`<span class="badge ${sta
 export const withCode = (text: string): Markup[] =>
   text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? markup`<code>${part}</code>` : markup`${part}`));
 
-const disclosure = (summary: string, content: Markup | Markup[]): Markup =>
+export const disclosure = (summary: string, content: Markup | Markup[]): Markup =>
   markup`<details><summary>${summary}</summary>${content}</details>`;
 
 function figure(exchange: Exchange, lines: Line[]): Markup {
@@ -32,12 +34,11 @@ function alone(exchange: Exchange): Markup {
 }
 
 function exchanges({ pair, others }: Evidence): Markup {
-  const rest = markup`<div class="pair">${others.map(alone)}</div>`;
-  if (!pair) return others.length > 2 ? disclosure(count(others.length, 'exchange'), rest) : rest;
-  const lines = abridge(pair.diff, MOST_LINES);
+  const lines = abridge(pair?.diff ?? [], MOST_LINES);
   const without = (other: Line['mark']): Line[] => lines.filter(({ mark }) => mark !== other);
-  return markup`<div class="pair">${figure(pair.hidden, without('-'))}${figure(pair.missing, without('+'))}</div>
-${others.length > 0 && disclosure(count(others.length, 'more exchange'), rest)}`;
+  const compared = pair ? [figure(pair.hidden, without('-')), figure(pair.missing, without('+'))] : [];
+  const figures = [...compared, ...others.map(alone)];
+  return disclosure(count(figures.length, 'exchange'), markup`<div class="pair">${figures}</div>`);
 }
 
 function audience(one: Audience): Markup {
@@ -46,19 +47,37 @@ function audience(one: Audience): Markup {
 ${items.length > MOST_ITEMS && disclosure(`All ${count(items.length, 'item')}`, markup`<pre>${multiline(items)}</pre>`)}`;
 }
 
-/** One cause, with hidden and missing side by side. */
+function quotation(found: Finding): Markup | false {
+  const passages = excerptOf(found).map(({ text, leaked }) => (leaked ? markup`<mark>${text}</mark>` : text));
+  return passages.length > 0 && markup`<blockquote>${passages}</blockquote>`;
+}
+
+/** One cause: a sentence and what leaked. The exchanges are folded, with hidden and missing side by side. */
 export function finding(cause: Cause, report: Report): Markup {
   const { status, severity, message, story, known } = cause.finding;
   const command = replay(cause, report);
   return markup`<article class="${status}">
-<h3>${badge(status)} ${idsOf(cause)} <span class="faint">(${severity})</span></h3>
-<p>${message}</p>
-${known && markup`<p><b>Known:</b> ${known}</p>`}
+<h3>${message}</h3>
+<p class="faint">${badge(status)} ${severity} · ${idsOf(cause)}</p>
+${quotation(cause.finding)}
 ${cause.audiences.map(audience)}
+${known && markup`<p><b>Known:</b> ${known}</p>`}
 ${story && markup`<ol>${story.map((step) => markup`<li>${step}</li>`)}</ol>`}
-${exchanges(evidenceOf(cause.finding.exchanges))}
 ${fixesOf(cause).map((fix) => markup`<p><b>Fix:</b> ${withCode(fix)}</p>`)}
+${cause.finding.exchanges.length > 0 && exchanges(evidenceOf(cause.finding.exchanges))}
 ${command.length > 0 && disclosure('Replay', markup`<pre>${multiline(command)}</pre>`)}
 </article>
 `;
 }
+
+/** What is undecided, with the answer that made it so. */
+export const doubt = ({ ids, reason, items, exchange, settle }: SharedDoubt): Markup =>
+  markup`<article class="inconclusive">
+<h3>${reason.replace(/^./, (first) => first.toUpperCase())}</h3>
+<p class="faint">${badge('inconclusive')} ${ids.join(', ')}</p>
+${items.length > 0 && markup`<p><code>${someOf(items, MOST_ITEMS)}</code></p>`}
+${exchange && markup`<blockquote>${answerLine(exchange)}</blockquote>`}
+${settle && markup`<p>In the config, this would settle it:</p><pre>${multiline(settle.split('\n'))}</pre>`}
+${exchange && exchanges({ others: [exchange] })}
+</article>
+`;

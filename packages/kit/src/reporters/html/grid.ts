@@ -11,7 +11,7 @@ type GridRow = [surface: string, name: string, cells: Cell[]];
 export const GRID_SCRIPT = `
 const byId = (id) => document.getElementById(id);
 const rows = JSON.parse(byId('rows').textContent);
-const SIZE = 50;
+const SIZE = 10;
 const SHOW = {
   all: () => true,
   hidden: (cells) => cells.some((cell) => cell.startsWith('hidden')),
@@ -28,8 +28,8 @@ const drawCell = (cell) => {
   return element('td', { className: seen === 'hidden' ? 'faint' : '' }, seen === 'hidden' ? '○ ' : '● ', seen, ...badge);
 };
 const drawRow = ([surface, name, cells]) =>
-  element('tr', {}, element('td', { className: 'faint' }, surface),
-    element('th', { scope: 'row' }, element('code', {}, name)), ...cells.map(drawCell));
+  element('tr', {}, element('th', { scope: 'row' }, element('code', {}, name), ' ', element('small', { className: 'faint' }, surface)),
+    ...cells.map(drawCell));
 let page = 0;
 function draw(wanted) {
   const text = byId('filter').value.trim().toLowerCase();
@@ -50,7 +50,7 @@ byId('next').addEventListener('click', () => draw(page + 1));
 draw(0);
 `;
 
-/** Items with a finding come first. */
+/** Items with a finding come first, then those that are hidden from someone. */
 function gridRows({ matrix, principals, checks }: Report): GridRow[] {
   const named = checks.flatMap(({ findings }) =>
     findings.flatMap(({ items, principal, status }) => items.map((item) => ({ item, principal, status }))),
@@ -66,7 +66,7 @@ function gridRows({ matrix, principals, checks }: Report): GridRow[] {
     return [surface, printable(name), cells];
   });
   const weight = ([, , cells]: GridRow): number =>
-    cells.some((cell) => cell.endsWith('fail')) ? 2 : Number(cells.some((cell) => cell.endsWith('warn')));
+    ['hidden', 'warn', 'fail'].findLastIndex((mark) => cells.some((cell) => cell.endsWith(mark)));
   return rows.sort((a, b) => weight(b) - weight(a));
 }
 
@@ -84,7 +84,7 @@ export function grid(report: Report): Markup {
 </div>
 <noscript>The grid needs JavaScript. The JSON report holds the same rows under "matrix".</noscript>
 <div class="scroll"><table id="grid">
-<thead><tr><th scope="col">Surface</th><th scope="col">Item</th>${principals.map(({ name }) => markup`<th scope="col">${name}</th>`)}</tr></thead>
+<thead><tr><th scope="col">Item</th>${principals.map(({ name }) => markup`<th scope="col">${name}</th>`)}</tr></thead>
 <tbody></tbody></table></div>
 <script type="application/json" id="rows">${data}</script>`;
 }
