@@ -27,7 +27,13 @@ export {
   type ExposurePath,
 } from './server/exposure.js';
 export { currentServer } from './server/holder.js';
-export { type Content, type ContentBlock, content, type ResourceContents } from './server/registry/content.js';
+export {
+  type Content,
+  type ContentBlock,
+  content,
+  type ErrorResult,
+  type ResourceContents,
+} from './server/registry/content.js';
 export type * from './server/registry/definitions.js';
 export { createRegistry, type Registrar, type Registry } from './server/registry/registry.js';
 export type { HttpOptions } from './server/service.js';

@@ -16,7 +16,7 @@ import type { Link, Service } from '../state/service.js';
 import type { Session } from '../state/sessions.js';
 import type { Channel } from './channel.js';
 import type { Reply } from './reply.js';
-import { statusOf } from './status.js';
+import { refusalIn, statusOf } from './status.js';
 
 /** An authenticated HTTP request to one server's route. */
 export interface Visit {
@@ -25,7 +25,8 @@ export interface Visit {
   reply: Reply;
   principal: Principal;
   reauthenticate: Link['reauthenticate'];
-  challenge: Link['challenge'];
+  /** The challenge that asks for a scope, if the server has OAuth. */
+  stepUp?(scope: string): string;
 }
 
 const SESSION_HEADER = 'mcp-session-id';
@@ -57,7 +58,7 @@ function failureStatus(error: unknown): number {
 }
 
 async function post(visit: Visit, body: unknown): Promise<void> {
-  const { service, channel, reply, principal } = visit;
+  const { service, channel, reply, principal, stepUp } = visit;
   const { headers } = channel.head;
   assertTame(body);
   if (Array.isArray(body)) {
@@ -81,7 +82,11 @@ async function post(visit: Visit, body: unknown): Promise<void> {
   if (!first) return reply.end(202);
   // Other calls of a batch may have run, and a client repeats a request that got a 403 or a 503.
   if (Array.isArray(body)) return reply.end(200, responses);
-  reply.end('www-authenticate' in reply.headers ? 403 : statusOf(first, modern), first);
+
+  const { scope } = refusalIn(first);
+  if (!scope || !stepUp) return reply.end(statusOf(first, modern), first);
+  reply.headers['www-authenticate'] = stepUp(scope);
+  reply.end(403, first);
 }
 
 function isRequest(message: RpcMessage): message is RpcRequest {
@@ -116,13 +121,9 @@ async function receive(
   return service.answer(message, modern, linkOf(visit, controller.signal, session)).finally(stop);
 }
 
-function linkOf(
-  { principal, reauthenticate, challenge, channel, reply }: Visit,
-  signal: AbortSignal,
-  session?: Session,
-): Link {
+function linkOf({ principal, reauthenticate, channel, reply }: Visit, signal: AbortSignal, session?: Session): Link {
   const send: Link['send'] = (message) => reply.send({ jsonrpc: '2.0', ...message });
-  return { principal, reauthenticate, challenge, session, signal, headers: channel.head.headers, send };
+  return { principal, reauthenticate, session, signal, headers: channel.head.headers, send };
 }
 
 /** A request may come without a session. It then has no subscriptions, and cannot be cancelled or asked anything. */

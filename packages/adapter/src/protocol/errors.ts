@@ -14,10 +14,13 @@ export class Refusal extends Error {
   override name = 'Refusal';
   /** A stable word that clients can match on. */
   readonly code: string;
+  /** The scope that the credential lacks. A server with `oauth` then answers 403, and the client asks for it. */
+  readonly scope?: string;
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: string, message: string, { scope, ...options }: ErrorOptions & { scope?: string } = {}) {
     super(message, options);
     this.code = code;
+    this.scope = scope;
   }
 }
 
@@ -75,22 +78,24 @@ export function internalError(): Refusal {
 }
 
 /** A refusal as the result of a tool call. */
-export function toToolError({ code, message }: Refusal): {
+export function toToolError({ code, message, scope }: Refusal): {
   content: [{ type: 'text'; text: string }];
   isError: true;
-  _meta: { 'mcp-exposure/error': { code: string } };
+  _meta: { 'mcp-exposure/error': { code: string; scope?: string } };
 } {
-  return { content: [{ type: 'text', text: message }], isError: true, _meta: { 'mcp-exposure/error': { code } } };
+  const _meta = { 'mcp-exposure/error': { code, ...(scope && { scope }) } };
+  return { content: [{ type: 'text', text: message }], isError: true, _meta };
 }
 
 const RPC_CODES = new Map([
   ['invalid_input', INVALID_PARAMS],
   ['internal_error', INTERNAL_ERROR],
-  ['store_unavailable', INTERNAL_ERROR],
-  ['unavailable', INTERNAL_ERROR],
 ]);
 
 /** A refusal as the answer to any other request. */
-export function toRpcError({ code, message }: Refusal): RpcError {
-  return new RpcError(RPC_CODES.get(code) ?? REFUSED, message, { code });
+export function toRpcError({ code, message, scope }: Refusal): RpcError {
+  return new RpcError(isOutage(code) ? INTERNAL_ERROR : (RPC_CODES.get(code) ?? REFUSED), message, {
+    code,
+    ...(scope && { scope }),
+  });
 }

@@ -54,8 +54,11 @@ function describeError({ instancePath, message, params }: ErrorObject): string {
 
 const engines = new Map<typeof Ajv | typeof Ajv2020, Ajv>();
 
-function engineFor({ $schema }: JsonSchema): Ajv {
-  const Engine = String($schema).includes('draft-07') ? Ajv : Ajv2020;
+function engineFor(dialect: unknown = 'https://json-schema.org/draft/2020-12/schema'): Ajv {
+  const draft = /^https?:\/\/json-schema\.org\/(draft-07|draft\/2020-12)\/schema#?$/.exec(String(dialect))?.[1];
+  if (!draft)
+    throw new Error(`its dialect ${JSON.stringify(dialect)} is not supported. Use JSON Schema 2020-12 or draft-07`);
+  const Engine = draft === 'draft-07' ? Ajv : Ajv2020;
   const engine =
     engines.get(Engine) ??
     formats.default(
@@ -77,20 +80,22 @@ function fromJsonSchema(schema: JsonSchema): CompiledSchema {
   if (known) return known;
 
   const json: JsonSchema = JSON.parse(text);
-  if (typeof json !== 'object' || json === null) throw new Error('it is not an object');
-  const engine = engineFor(json);
+  if (typeof json !== 'object' || json === null || Array.isArray(json)) throw new Error('it is not an object');
+  // Ajv knows only one spelling of each dialect's URL.
+  const { $schema, ...rules } = json;
+  const engine = engineFor($schema);
   if (json.$async) throw new Error('$async is not supported');
-  if (!engine.validateSchema(json)) throw new Error(engine.errorsText(engine.errors, { dataVar: 'schema' }));
+  if (!engine.validateSchema(rules)) throw new Error(engine.errorsText(engine.errors, { dataVar: 'schema' }));
   // Compiling is slow, so it waits for the first call unless it can find a fault that the meta-schema cannot.
   let validate: ValidateFunction | undefined =
     /"(\$\w*[rR]ef|pattern\w*|nullable|id)":\s*["t]|"patternP|"enum":\[\]/.test(text)
-      ? engine.compile(json)
+      ? engine.compile(rules)
       : undefined;
 
   const result: CompiledSchema = {
     json,
     check(given) {
-      validate ??= engine.compile(json);
+      validate ??= engine.compile(rules);
       // A copy, as the wire would carry it, since defaults are written into it.
       const value: unknown = JSON.parse(JSON.stringify(given ?? null));
       return validate(value) ? { value } : { problem: (validate.errors ?? []).map(describeError).join('; ') };

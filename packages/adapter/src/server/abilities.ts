@@ -2,6 +2,7 @@ import type { Awaitable } from '../deadline.js';
 import { decide, decideAll, GATES, type Gate, POLICY_GATE } from '../filter/gates.js';
 import { notExposed, Refusal } from '../protocol/errors.js';
 import { type ExposurePath, exposureContext, isExposed } from './exposure.js';
+import { directoryOf } from './registry/categories.js';
 import type { AbilityEntry } from './registry/entries.js';
 import type { Turn } from './turn.js';
 
@@ -25,7 +26,10 @@ export async function discover(turn: Turn): Promise<object> {
   const entries = [...turn.offer.abilities.values()];
   const verdicts = await decideAll(entries, decider(turn, 'discover'));
   const exposed = entries.filter((_, index) => verdicts[index] === undefined);
-  return { abilities: exposed.map(({ ability: { name, label, description } }) => ({ name, label, description })) };
+  return directoryOf(
+    exposed.map(({ ability }) => ability),
+    turn.offer,
+  );
 }
 
 /** The named ability, if it is exposed on this path. The refusal never tells which gate stopped it. */

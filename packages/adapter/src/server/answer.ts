@@ -1,3 +1,4 @@
+import { withKnownBlocks } from '../protocol/blocks.js';
 import { MISSING_CLIENT_CAPABILITY, RpcError, toRpcError } from '../protocol/errors.js';
 import { errorResponse, type Params, type RpcRequest, type RpcResponse } from '../protocol/message.js';
 import { type Peer, peerOfHandshake, peerOfRequest } from '../protocol/peer.js';
@@ -66,7 +67,7 @@ async function respond(
     async handle() {
       const result = await dispatch(runtime, exchange, method, work);
       handled = true;
-      return result;
+      return withKnownBlocks(result, exchange.peer.version);
     },
   });
   // The SDK rejected a handler's result. Why is the operator's business, unless the client lacks a capability.

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { INVALID_PARAMS, MISSING_CLIENT_CAPABILITY, Refusal, RpcError } from '../protocol/errors.js';
 import { fingerprint } from '../state/fingerprint.js';
+import type { Fields } from '../state/store.js';
 import type { HandlerContext, Question } from './context.js';
 import { type Turn, tokensFor } from './turn.js';
 
 type Answer = Record<string, unknown>;
 
-const CAPABILITY = { 'sampling/createMessage': 'sampling', 'elicitation/create': 'elicitation', 'roots/list': 'roots' };
 const MAX_KEPT_ANSWERS = 64 * 1024;
 
 /** Ends a round of a 2026-07-28 call, with the result that asks the client to come back with answers. */
@@ -23,36 +23,48 @@ export class InputRequired extends Error {
 export interface Asking extends Pick<HandlerContext, 'ask' | 'canAsk'> {
   /** Whether an earlier round of this very call reached its handler, and so was confirmed. */
   resumed: boolean;
+  /** The same in every round of this call. */
+  callId: string;
 }
 
 /** Lets a handler ask the client in either era. `call` identifies the call across rounds. */
 export async function beginAsking(turn: Turn, call: unknown): Promise<Asking> {
   const { modern, params, peer, session } = turn.exchange;
-  const canAsk: Asking['canAsk'] = (method) => (modern || !!session) && peer.capabilities.includes(CAPABILITY[method]);
+  const canAsk: Asking['canAsk'] = (method, params) =>
+    (modern || !!session) && peer.capabilities.includes(capabilityFor({ method, params }));
   const resumed = modern && params.requestState !== undefined;
-  const ask = modern ? askInRounds(turn, call, resumed ? await resume(turn, call) : {}) : askOverSession(turn);
+  const { callId = randomUUID(), answers = '{}' } = resumed ? await resume(turn, call) : {};
+  const ask = modern ? askInRounds(turn, call, callId, JSON.parse(answers)) : askOverSession(turn);
 
   return {
     resumed,
+    callId,
     canAsk,
     async ask(key, question) {
-      if (canAsk(question.method)) return ask(key, question);
-      const needed = CAPABILITY[question.method];
+      if (canAsk(question.method, question.params)) return ask(key, question);
+      const needed = capabilityFor(question);
       const message = `This call needs a client that supports ${needed}.`;
-      throw modern
-        ? new RpcError(MISSING_CLIENT_CAPABILITY, message, { requiredCapabilities: { [needed]: {} } })
-        : new Refusal('client_capability_missing', message);
+      if (!modern) throw new Refusal('client_capability_missing', message);
+      const requiredCapabilities = needed.split('.').reduceRight((inner, name) => ({ [name]: inner }), {});
+      throw new RpcError(MISSING_CLIENT_CAPABILITY, message, { requiredCapabilities });
     },
   };
 }
 
-async function resume(turn: Turn, call: unknown): Promise<Record<string, Answer>> {
-  const kept = await tokensFor(turn, 'round').spend(turn.exchange.params.requestState);
-  if (kept?.call !== fingerprint(call)) throw new RpcError(INVALID_PARAMS, 'Invalid or expired requestState');
-  return JSON.parse(kept.answers ?? '{}');
+function capabilityFor({ method, params }: Question): string {
+  if (method === 'elicitation/create') return params?.mode === 'url' ? 'elicitation.url' : 'elicitation';
+  if (method === 'sampling/createMessage') return params?.tools || params?.toolChoice ? 'sampling.tools' : 'sampling';
+  if (method === 'roots/list') return 'roots';
+  throw new TypeError(`A handler cannot ask for ${method}.`);
 }
 
-function askInRounds(turn: Turn, call: unknown, earlier: Record<string, Answer>): Asking['ask'] {
+async function resume(turn: Turn, call: unknown): Promise<Fields> {
+  const kept = await tokensFor(turn, 'round').spend(turn.exchange.params.requestState);
+  if (kept?.call !== fingerprint(call)) throw new RpcError(INVALID_PARAMS, 'Invalid or expired requestState');
+  return kept;
+}
+
+function askInRounds(turn: Turn, call: unknown, callId: string, earlier: Record<string, Answer>): Asking['ask'] {
   const given = new Map<string, unknown>(
     Object.entries({ ...Object(turn.exchange.params.inputResponses), ...earlier }),
   );
@@ -63,7 +75,7 @@ function askInRounds(turn: Turn, call: unknown, earlier: Record<string, Answer>)
   async function result(): Promise<object> {
     const answers = JSON.stringify(Object.fromEntries(used));
     if (answers.length > MAX_KEPT_ANSWERS) throw new RpcError(INVALID_PARAMS, 'The answers so far exceed 64 KiB');
-    const requestState = await tokensFor(turn, 'round').issue({ call: fingerprint(call), answers });
+    const requestState = await tokensFor(turn, 'round').issue({ call: fingerprint(call), callId, answers });
     return { resultType: 'input_required', inputRequests: Object.fromEntries(open), requestState };
   }
 

@@ -19,7 +19,15 @@ export const DISCOVER_TOOL = builtin({
   name: DISCOVER,
   label: 'Discover Abilities',
   description: 'Lists the abilities that you can reach through the execute tool.',
-  output: object({ abilities: { type: 'array', items: object({ name: string, label: string, description: string }) } }),
+  output: object(
+    {
+      abilities: {
+        type: 'array',
+        items: object({ name: string, label: string, description: string }, { category: string }),
+      },
+    },
+    { categories: { type: 'array', items: object({ name: string, label: string }, { description: string }) } },
+  ),
 });
 
 export const GET_INFO_TOOL = builtin({

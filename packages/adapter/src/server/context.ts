@@ -25,8 +25,8 @@ export interface HandlerContext extends CallContext {
   progress(progress: number, total?: number, message?: string): void;
   /** Sends a log message to the caller, if it wants that level. */
   log(level: LogLevel, data: unknown): void;
-  /** Whether the client said that it can answer such a question. */
-  canAsk(method: Question['method']): boolean;
+  /** Whether the client said that it can answer such a question. `params` tell a URL from a form, and tool use. */
+  canAsk(method: Question['method'], params?: Question['params']): boolean;
   /**
    * Asks the client for sampling, elicitation or its roots, and resolves to its answer, which is untrusted input.
    * `key` names the question within the call. Under protocol 2026-07-28 the call ends here, and the handler runs again
@@ -44,6 +44,8 @@ export interface Call extends CallContext {
   readonly input: Readonly<Record<string, unknown>>;
   /** The value of the first of the server's `targetKeys` that the input has. */
   readonly target?: string;
+  /** Set if this call began on another replica, whose interceptors saw it up to its question to the client. */
+  readonly resumed?: true;
 }
 
 /** Wraps calls. It returns what `next` resolves to, or something in its place, or throws a `Refusal`. */

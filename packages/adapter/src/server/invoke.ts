@@ -2,6 +2,8 @@ import type { Awaitable } from '../deadline.js';
 import type { LogLevel } from '../protocol/peer.js';
 import type { Asking } from './asking.js';
 import type { Call, HandlerContext } from './context.js';
+import { holding } from './holder.js';
+import { spanRounds } from './rounds.js';
 import type { Turn } from './turn.js';
 
 const LEVELS: LogLevel[] = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
@@ -10,7 +12,7 @@ const TARGET_KEYS = ['id', 'post_id', 'attachment_id', 'media_id', 'user_id', 's
 /** Runs work inside the server's interceptors. Only what has passed the gates gets here. */
 export function intercept<T>(
   turn: Turn,
-  what: Pick<Call, 'kind' | 'name' | 'input'>,
+  what: Pick<Call, 'kind' | 'name' | 'input' | 'resumed'>,
   work: () => Awaitable<T>,
 ): Promise<T> {
   const { interceptors = [] } = turn.runtime.options;
@@ -24,6 +26,25 @@ export function intercept<T>(
   return from(0) as Promise<T>;
 }
 
+/** Runs a handler inside the server's interceptors. */
+export function invoke<T>(
+  turn: Turn,
+  what: Pick<Call, 'kind' | 'name' | 'input'>,
+  asking: Asking,
+  handler: (context: HandlerContext) => Awaitable<T>,
+): Promise<T> {
+  const { runtime, exchange } = turn;
+  const run = async (): Promise<T> => handler(handlerContext(turn, asking));
+  if (!exchange.modern || !runtime.options.interceptors?.length) return intercept(turn, what, run);
+  exchange.signal.throwIfAborted();
+  return spanRounds(
+    { id: asking.callId, params: exchange.params, ttlMs: runtime.state.limits.tokenMs },
+    (work) => intercept(turn, asking.resumed ? { ...what, resumed: true } : what, work),
+    // A later round runs in the async context of the first, whose request has ended.
+    asking.resumed ? () => holding(runtime.server, exchange.signal, run) : run,
+  ) as Promise<T>;
+}
+
 /** For logs only. A key missing from the list costs legibility, never safety. */
 export function targetOf({ runtime }: Turn, input: Readonly<Record<string, unknown>>): string | undefined {
   const values = (runtime.options.targetKeys ?? TARGET_KEYS).map((key) => input?.[key]);
@@ -31,15 +52,18 @@ export function targetOf({ runtime }: Turn, input: Readonly<Record<string, unkno
   return found?.toString().slice(0, 200);
 }
 
-export function handlerContext({ context, exchange }: Turn, { ask, canAsk }: Asking): HandlerContext {
+function handlerContext({ context, exchange }: Turn, { ask, canAsk }: Asking): HandlerContext {
   const progressToken = exchange.params._meta?.progressToken;
   const { logLevel } = exchange.peer;
+  let reported = Number.NEGATIVE_INFINITY;
   return {
     ...context,
     ask,
     canAsk,
     progress(progress, total, message) {
-      if (progressToken === undefined) return;
+      // The spec has each report exceed the last.
+      if (progressToken === undefined || !(progress > reported)) return;
+      reported = progress;
       exchange.send({ method: 'notifications/progress', params: { progressToken, progress, total, message } });
     },
     log(level, data) {

@@ -1,7 +1,7 @@
 import { decide } from '../filter/gates.js';
 import { INVALID_PARAMS, Refusal, RpcError } from '../protocol/errors.js';
 import { beginAsking } from './asking.js';
-import { handlerContext, intercept } from './invoke.js';
+import { invoke } from './invoke.js';
 import type { PromptEntry } from './registry/entries.js';
 import { assertNotPaused, type Turn } from './turn.js';
 
@@ -24,8 +24,8 @@ export async function getPrompt(turn: Turn): Promise<object> {
   }
 
   const asking = await beginAsking(turn, ['prompt', name, given]);
-  const result = await intercept(turn, { kind: 'prompt', name, input }, () =>
-    definition.handler(input, handlerContext(turn, asking)),
+  const result = await invoke(turn, { kind: 'prompt', name, input }, asking, (context) =>
+    definition.handler(input, context),
   );
   const messages = typeof result === 'string' ? [{ role: 'user', content: { type: 'text', text: result } }] : result;
   return { description: definition.description, messages };

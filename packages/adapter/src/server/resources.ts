@@ -5,7 +5,7 @@ import type { Item } from '../policy/visibility.js';
 import { RpcError } from '../protocol/errors.js';
 import { beginAsking } from './asking.js';
 import type { HandlerContext } from './context.js';
-import { handlerContext, intercept } from './invoke.js';
+import { invoke } from './invoke.js';
 import type { ResourceBody } from './registry/definitions.js';
 import type { TemplateEntry } from './registry/entries.js';
 import { assertNotPaused, type Turn } from './turn.js';
@@ -64,8 +64,11 @@ export async function readResource(turn: Turn): Promise<object> {
   if (!found) throw resourceNotFound(uri);
 
   const asking = await beginAsking(turn, ['resource', uri]);
-  const body = await intercept(turn, { kind: 'resource', name: normalUri(uri), input: found.variables }, () =>
-    found.read(handlerContext(turn, asking)),
+  const body = await invoke(
+    turn,
+    { kind: 'resource', name: normalUri(uri), input: found.variables },
+    asking,
+    found.read,
   );
   if (body === undefined) throw resourceNotFound(uri);
   const { mimeType } = found;

@@ -1,20 +1,14 @@
 import { within } from '../deadline.js';
 import { confirm, propose } from '../filter/confirmation.js';
 import { CONFIRM_TOKEN } from '../protocol/advertise.js';
-import { Refusal } from '../protocol/errors.js';
+import { Refusal, Unavailable } from '../protocol/errors.js';
 import { beginAsking } from './asking.js';
-import { handlerContext, intercept, targetOf } from './invoke.js';
-import { Content, type ContentBlock } from './registry/content.js';
+import { invoke, targetOf } from './invoke.js';
 import type { AbilityEntry } from './registry/entries.js';
+import { type Outcome, outcomeOf } from './results.js';
 import { type Turn, tokensFor } from './turn.js';
 
 type Arguments = Record<string, unknown>;
-
-/** What an ability gave, before it is shaped for a direct call or for the execute tool. */
-export interface Outcome {
-  data: unknown;
-  blocks?: readonly ContentBlock[];
-}
 
 /** The steps after the gates: validation, permission, confirmation, interceptors, the ability, output validation. */
 export async function runAbility(
@@ -38,11 +32,10 @@ export async function runAbility(
     if (preview) return { data: preview };
   }
 
-  const result = await intercept(turn, { kind, name, input }, () =>
-    definition.handler(input, handlerContext(turn, asking)),
+  const outcome = outcomeOf(
+    await invoke(turn, { kind, name, input }, asking, (context) => definition.handler(input, context)),
   );
-  const outcome = result instanceof Content ? { data: result.data, blocks: result.blocks } : { data: result };
-  return { ...outcome, data: await validOutput(entry, outcome.data) };
+  return outcome.failure ? outcome : { ...outcome, data: await validOutput(entry, outcome.data) };
 }
 
 /** Resolves to the preview, or to nothing once the call is confirmed. */
@@ -85,12 +78,19 @@ async function validOutput({ output, ability }: AbilityEntry, data: unknown): Pr
 
 async function assertPermitted(turn: Turn, { definition, ability }: AbilityEntry, input: Arguments): Promise<void> {
   if (!definition.permission) return;
-  let answer: unknown;
-  try {
-    answer = await within(turn.runtime.policy.timeoutMs, definition.permission(input, turn.context));
-  } catch (error) {
-    answer = error;
-  }
+  const asked = Promise.resolve().then(() => definition.permission?.(input, turn.context));
+  const answer: unknown = await within(
+    turn.runtime.policy.timeoutMs,
+    asked.catch((error: unknown) => (error instanceof Error ? error : new Error(String(error)))),
+  ).catch((error: unknown) => {
+    turn.runtime.log({
+      level: 'error',
+      event: 'policy_failed',
+      message: `The permission check of "${ability.name}" hangs.`,
+      error,
+    });
+    throw new Unavailable();
+  });
   if (answer === true) return;
   if (answer instanceof Refusal) throw answer;
   if (answer !== false) {

@@ -7,7 +7,8 @@ import { describe, discover, reach } from './abilities.js';
 import { DISCOVER_TOOL, EXECUTE_TOOL, GET_INFO_TOOL, SITE_INFO } from './builtins.js';
 import { intercept } from './invoke.js';
 import type { AbilityEntry } from './registry/entries.js';
-import { type Outcome, runAbility, validInput } from './run.js';
+import { toExecuted, toResult } from './results.js';
+import { runAbility, validInput } from './run.js';
 import { assertNotPaused, type Turn } from './turn.js';
 
 type Arguments = Record<string, unknown>;
@@ -25,14 +26,6 @@ const BUILTINS = new Map<AbilityEntry, Builtin>([
       return observed(() => describe(entry));
     },
   ],
-  [
-    EXECUTE_TOOL,
-    async (turn, input) => {
-      const entry = await reach(turn, input.ability_name as string, 'execute');
-      const { data, blocks } = await runAbility(turn, entry, input.parameters as Arguments, 'ability');
-      return { success: true, data: data ?? blocks ?? null };
-    },
-  ],
 ]);
 
 export async function callTool(turn: Turn): Promise<object> {
@@ -46,6 +39,11 @@ export async function callTool(turn: Turn): Promise<object> {
   if (gate) throw gate.refusal(entry.item, caller);
   if (exchange.modern && exchange.headers) assertMirroredArguments(exchange.headers, entry.mirrored, given);
 
+  if (entry === EXECUTE_TOOL) {
+    const { ability_name, parameters } = await validInput(entry, given, name);
+    const target = await reach(turn, ability_name as string, 'execute');
+    return toExecuted(await runAbility(turn, target, parameters as Arguments, 'ability'));
+  }
   const builtin = BUILTINS.get(entry);
   if (!builtin) return toResult(await runAbility(turn, entry, given, 'tool'), entry);
   const input = await validInput(entry, given, name);
@@ -58,16 +56,4 @@ async function siteInfo({ runtime, offer, caller }: Turn): Promise<object> {
   const { scopeTier, settings } = caller;
   const tier = reaches(scopeTier, settings.tier) ? settings.tier : scopeTier;
   return { id, name, description, tier, tools: await countTools([...offer.direct.values()], caller) };
-}
-
-function toResult({ data, blocks }: Outcome, { wraps }: AbilityEntry): object {
-  const text = typeof data === 'string' ? data : JSON.stringify(data);
-  // Parsed back, so that dates and class instances are what the wire would make of them.
-  const json = typeof data === 'string' || text === undefined ? data : JSON.parse(text);
-  const isObject = typeof json === 'object' && json !== null && !Array.isArray(json);
-  return {
-    content: blocks ?? (text === undefined ? [] : [{ type: 'text', text }]),
-    ...(wraps ? { structuredContent: { result: json ?? null } } : isObject && { structuredContent: json }),
-    isError: false,
-  };
 }

@@ -22,7 +22,7 @@ const BAD = [
   ['nesting of 65', nested(65), -32600],
   ['nesting of 100,000', nested(100_000), -32600],
   ['a __proto__ key', call('{"a":[{"__proto__":{"admin":true}}]}'), -32600],
-  ['a constructor key', call('{"constructor":{}}'), -32600],
+  ['a prototype under constructor', call('{"constructor":{"prototype":{}}}'), -32600],
   ['the tool __proto__', message('tools/call', '{"name":"__proto__"}'), -32602],
   ['the prompt constructor', message('prompts/get', '{"name":"constructor"}'), -32602],
   ['the method constructor', message('constructor', '{}'), -32601],

@@ -41,7 +41,7 @@ describe('a bad definition is an error that names it', () => {
       '"app://a/b" is registered twice',
     );
     expect(() => registry.resource({ uri: 'notes', name: 'r', handler })).toThrow('"notes" needs a URI with a scheme');
-    for (const uriTemplate of ['app://{?q}', 'app://{a}{b}', 'app://{+a}/{b}', 'app://plain', 'app://{a}/{']) {
+    for (const uriTemplate of ['app://{?q}/x', 'app://{a}{b}', 'app://{+a}/{b}', 'app://plain', 'app://{a}/{']) {
       expect(() => registry.template({ uriTemplate, name: 't', handler })).toThrow(`"${uriTemplate}" is not supported`);
     }
   });
@@ -96,7 +96,6 @@ describe('registration', () => {
     const { alice } = serve((registry) => {
       registry.ability(ability('a/on', { when: () => ++asked === 1 }));
       registry.ability(ability('a/off', { when: false }));
-      registry.ability(ability('a/unset', { when: undefined }));
     });
     expect(await alice.abilities()).toEqual(['a/on']);
     expect(await alice.counts()).toMatchObject({ total: 5, visible: 5 });

@@ -1,4 +1,5 @@
 import type { ExposureFilter } from '../exposure.js';
+import type { Category } from './definitions.js';
 import type { AbilityEntry, PromptEntry, ResourceEntry, TemplateEntry } from './entries.js';
 
 export const DISCOVER = 'mcp-adapter/discover-abilities';
@@ -16,6 +17,7 @@ export interface Catalog {
   prompts: Map<string, PromptEntry>;
   resources: Map<string, ResourceEntry>;
   templates: Map<string, TemplateEntry>;
+  categories: Map<string, Category>;
   filters: ExposureFilter[];
 }
 
@@ -27,6 +29,7 @@ export function createCatalog(from?: Catalog): Catalog {
     prompts: new Map(from?.prompts),
     resources: new Map(from?.resources),
     templates: new Map(from?.templates),
+    categories: new Map(from?.categories),
     filters: [...(from?.filters ?? [])],
   };
 }

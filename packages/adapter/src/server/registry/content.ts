@@ -9,6 +9,12 @@ export type ContentBlock = (
   | { type: 'resource_link'; uri: string; name: string; description?: string; mimeType?: string }
 ) & { annotations?: Record<string, unknown>; _meta?: Record<string, unknown> };
 
+/** A failure that the caller gets as it is. No output schema applies to it. */
+export interface ErrorResult {
+  isError: true;
+  content: readonly ContentBlock[];
+}
+
 /** A result made by {@link content}. It is a class so that no data from a caller can pass for one. */
 export class Content {
   readonly #blocks: readonly ContentBlock[];

@@ -3,13 +3,36 @@ import type { Tier } from '../../policy/tiers.js';
 import type { Refusal } from '../../protocol/errors.js';
 import type { Accepted, JsonSchema, Parsed, Schema } from '../../protocol/schema-types.js';
 import type { CallContext, HandlerContext } from '../context.js';
-import type { Content, ContentBlock, ResourceContents } from './content.js';
+import type { Content, ContentBlock, ErrorResult, ResourceContents } from './content.js';
+
+/** An image that a client may show beside an item. */
+export interface Icon {
+  /** An `https:` or `data:` URL. */
+  src: string;
+  mimeType?: string;
+  /** Such as `48x48`, or `any`. */
+  sizes?: readonly string[];
+  theme?: 'light' | 'dark';
+}
+
+/** A group of abilities, as the discover tool shows it. */
+export interface Category {
+  /** What an ability gives as its `category`. */
+  name: string;
+  label: string;
+  description?: string;
+}
 
 /** What every registered item may have. */
 export interface Definition {
-  /** A title for people. */
+  /** A name for people. */
+  title?: string;
+  /** The title, as WordPress calls it. */
   label?: string;
   description?: string;
+  icons?: readonly Icon[];
+  /** Listed as it is, to everyone who sees the item. */
+  _meta?: Readonly<Record<string, unknown>>;
   /** For `tag:` patterns. Callers never see them. */
   tags?: readonly string[];
   /** The lowest tier that may use it. Default `read`, or `write` for an ability that is not marked read-only. */
@@ -22,6 +45,7 @@ export interface Definition {
 
 /** Hints about what an ability does. */
 export interface Annotations {
+  title?: string;
   readOnlyHint?: boolean;
   destructiveHint?: boolean;
   idempotentHint?: boolean;
@@ -49,10 +73,10 @@ export interface AbilityDefinition<Input extends Schema | undefined, Output exte
   advertise?: { input?: JsonSchema; output?: JsonSchema };
   /** Runs after the gates and validation. Only `true` permits; a `Refusal` denies with its own code. */
   permission?(input: Parsed<Input>, context: CallContext): Awaitable<boolean | Refusal>;
-  /** Asks for two steps. A function makes the preview, which is otherwise the arguments. */
+  /** Asks for two steps. A function makes the preview, and the token is void once that would differ. */
   confirm?: boolean | ((input: Parsed<Input>, context: CallContext) => unknown);
-  /** Returns JSON data, or `content(...)` for images and other blocks. */
-  handler(input: Parsed<Input>, context: HandlerContext): Awaitable<Accepted<Output> | Content>;
+  /** Returns JSON data, `content(...)` for images and other blocks, or `{ isError: true, content }`. */
+  handler(input: Parsed<Input>, context: HandlerContext): Awaitable<Accepted<Output> | Content | ErrorResult>;
 }
 
 /** Suggests values for an argument, given what was typed so far and the other arguments. */
@@ -98,21 +122,43 @@ export interface ResourceDefinition extends Definition {
   handler(context: HandlerContext): Awaitable<ResourceBody>;
 }
 
-/** The names between braces in a URI template. */
+/** The variables of a URI template's path. */
 export type Variables<Template extends string> = string extends Template
   ? string
   : Template extends `${string}{${infer Name}}${infer Rest}`
-    ? (Name extends `+${infer Bare}` ? Bare : Name) | Variables<Rest>
+    ? (Name extends `?${string}` ? never : Name extends `+${infer Bare}` ? Bare : Name) | Variables<Rest>
     : never;
+
+/** The variables of a URI template's query. */
+export type QueryVariables<Template extends string> = Template extends `${infer Start}{?${infer Name},${infer Rest}`
+  ? Name | QueryVariables<`${Start}{?${Rest}`>
+  : Template extends `${string}{?${infer Name}}`
+    ? Name
+    : never;
+
+/** The values that a template's handler gets. */
+export type TemplateInput<Template extends string> = Record<Variables<Template>, string> &
+  Partial<Record<QueryVariables<Template>, string>>;
+
+/** One of a template's resources, as `resources/list` shows it. */
+export interface ListedResource extends Pick<Definition, 'title' | 'description' | 'icons' | '_meta'> {
+  uri: string;
+  name: string;
+  mimeType?: string;
+}
 
 /** A family of resources. */
 export interface TemplateDefinition<Template extends string> extends Definition {
-  /** `{name}` matches within one path segment. The last variable may be `{+name}`, which also matches slashes. */
+  /** `{name}` matches within one path segment. The last may be `{+name}`, which spans them. `{?a,b}` may follow. */
   uriTemplate: Template;
   name: string;
   mimeType?: string;
-  complete?: Partial<Record<Variables<Template>, Completer>>;
-  handler(variables: Record<Variables<Template>, string>, context: HandlerContext): Awaitable<ResourceBody>;
+  complete?: Partial<Record<Variables<Template> | QueryVariables<Template>, Completer>>;
+  /** Decides one URI, for reads, subscriptions, updates and lists. Unless it returns `true`, the URI looks missing. */
+  permission?(variables: TemplateInput<Template>, context: CallContext): Awaitable<boolean>;
+  /** Its resources, for `resources/list`. Those that the caller may not read are left out. */
+  list?(context: CallContext): Awaitable<readonly ListedResource[]>;
+  handler(variables: TemplateInput<Template>, context: HandlerContext): Awaitable<ResourceBody>;
 }
 
 /** What an exposure filter knows about an ability. */

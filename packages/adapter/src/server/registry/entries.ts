@@ -1,15 +1,14 @@
-import { assertTier, type Tier } from '../../policy/tiers.js';
 import { normalUri } from '../../policy/uri.js';
 import { assertKeys, type Item } from '../../policy/visibility.js';
 import { admitPreview, admitToken, CONFIRM_TOKEN, underResult } from '../../protocol/advertise.js';
-import { type MirroredArgument, mirroredArguments } from '../../protocol/mirrored.js';
+import { assertValidMarks, type MirroredArgument, mirroredArguments } from '../../protocol/mirrored.js';
 import { type CompiledSchema, compileSchema } from '../../protocol/schema.js';
 import type { JsonSchema } from '../../protocol/schema-types.js';
 import { prepared } from '../../protocol/serialize.js';
+import { presentationOf, rulesOf } from './common.js';
 import type {
   Ability,
   AbilityDefinition,
-  Definition,
   PromptArgument,
   PromptDefinition,
   ResourceDefinition,
@@ -42,7 +41,6 @@ export type PromptEntry = Entry<PromptDefinition<Record<string, PromptArgument>>
 export type ResourceEntry = Entry<ResourceDefinition>;
 export type TemplateEntry = Entry<TemplateDefinition<string>> & { template: UriTemplate };
 
-const COMMON = ['name', 'label', 'description', 'tags', 'tier', 'capability', 'when', 'handler'];
 const ABILITY = 'category annotations direct toolName public input output advertise permission confirm'.split(' ');
 
 export function abilityEntry(definition: AnyAbility): AbilityEntry {
@@ -57,7 +55,7 @@ export function abilityEntry(definition: AnyAbility): AbilityEntry {
   }
   assertKeys(
     annotations,
-    ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'],
+    ['title', 'readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'],
     `${owner}: "annotations"`,
   );
   const rules = rulesOf(definition, ABILITY, owner, annotations.readOnlyHint === true ? 'read' : 'write');
@@ -66,6 +64,7 @@ export function abilityEntry(definition: AnyAbility): AbilityEntry {
     const schema = compileSchema(definition.input ?? { type: 'object' }, 'input', advertise?.input);
     if ((schema.json.type ?? 'object') !== 'object') throw new Error('it must describe an object');
     if (confirm && CONFIRM_TOKEN in Object(schema.json.properties)) throw new Error(`${CONFIRM_TOKEN} is reserved`);
+    assertValidMarks(schema.json);
     return schema;
   });
   const declared = definition.output;
@@ -75,17 +74,19 @@ export function abilityEntry(definition: AnyAbility): AbilityEntry {
   const inputSchema = { type: 'object', ...(confirm ? admitToken(input.json) : input.json) };
   const shown = (schema?: JsonSchema): JsonSchema | undefined => (schema && confirm ? admitPreview(schema) : schema);
 
+  const hints = Object.freeze({ ...annotations });
+
   return {
     definition,
-    item: Object.freeze({ kind: 'tool', name: toolName, alias: name, ...rules }),
+    item: Object.freeze({ kind: 'tool', name: toolName, alias: name, annotations: hints, ...rules }),
     ability: Object.freeze({
       name,
-      label: definition.label ?? name,
-      description,
+      label: definition.label ?? definition.title ?? name,
       category,
-      annotations: Object.freeze({ ...annotations }),
+      annotations: hints,
       public: definition.public === true,
       ...rules,
+      description,
     }),
     input,
     output,
@@ -94,8 +95,7 @@ export function abilityEntry(definition: AnyAbility): AbilityEntry {
     schemas: { input_schema: inputSchema, output_schema: shown(output?.json) },
     listed: prepared({
       name: toolName,
-      title: definition.label,
-      description,
+      ...presentationOf(definition),
       inputSchema,
       outputSchema: shown(wraps ? underResult(output.json) : output?.json),
       annotations: definition.annotations,
@@ -104,7 +104,7 @@ export function abilityEntry(definition: AnyAbility): AbilityEntry {
 }
 
 export function promptEntry(definition: PromptEntry['definition']): PromptEntry {
-  const { name, label, description } = definition;
+  const { name } = definition;
   const rules = rulesOf(definition, ['arguments'], `Prompt "${name}"`);
   const parameters = Object.entries(definition.arguments ?? {}).map(([name, { description, required }]) => ({
     name,
@@ -114,12 +114,12 @@ export function promptEntry(definition: PromptEntry['definition']): PromptEntry 
   return {
     definition,
     item: Object.freeze({ kind: 'prompt', name, ...rules }),
-    listed: { name, title: label, description, arguments: parameters },
+    listed: { name, ...presentationOf(definition), arguments: parameters },
   };
 }
 
 export function resourceEntry(definition: ResourceDefinition): ResourceEntry {
-  const { name, label, description, mimeType } = definition;
+  const { name, mimeType } = definition;
   const owner = `Resource "${definition.uri}"`;
   if (!URL.canParse(definition.uri)) throw new Error(`${owner} needs a URI with a scheme.`);
   const uri = normalUri(definition.uri);
@@ -128,38 +128,22 @@ export function resourceEntry(definition: ResourceDefinition): ResourceEntry {
     definition,
     // Patterns are written against the URI as it was registered.
     item: Object.freeze({ kind: 'resource', name: uri, alias: definition.uri, ...rules }),
-    listed: { uri, name, title: label, description, mimeType },
+    listed: { uri, name, ...presentationOf(definition), mimeType },
   };
 }
 
 export function templateEntry(definition: TemplateDefinition<string>): TemplateEntry {
-  const { uriTemplate, name, label, description, mimeType } = definition;
+  const { uriTemplate, name, mimeType } = definition;
   const owner = `Template "${uriTemplate}"`;
-  const rules = rulesOf(definition, ['uriTemplate', 'mimeType', 'complete'], owner);
+  const rules = rulesOf(definition, ['uriTemplate', 'mimeType', 'complete', 'permission', 'list'], owner);
   const template = blaming(`${owner} is not supported`, () => parseUriTemplate(uriTemplate));
   assertKeys(definition.complete ?? {}, template.variables, `${owner}: "complete"`);
   return {
     definition,
     template,
     item: Object.freeze({ kind: 'template', name: uriTemplate, ...rules }),
-    listed: { uriTemplate, name, title: label, description, mimeType },
+    listed: { uriTemplate, name, ...presentationOf(definition), mimeType },
   };
-}
-
-function rulesOf(
-  definition: Definition & { name: string; handler: unknown },
-  keys: readonly string[],
-  owner: string,
-  defaultTier: Tier = 'read',
-): Pick<Item, 'tags' | 'tier' | 'capability'> {
-  assertKeys(definition, [...COMMON, ...keys], owner);
-  const { name, tags = [], tier = defaultTier, capability, handler } = definition;
-  if (typeof name !== 'string' || ['', '__proto__', 'constructor'].includes(name)) {
-    throw new Error(`${owner} needs another name.`);
-  }
-  if (typeof handler !== 'function') throw new Error(`${owner} needs a handler.`);
-  if (!Array.isArray(tags)) throw new Error(`${owner}: "tags" must be an array of strings.`);
-  return { tags: Object.freeze([...tags]), tier: assertTier(tier, owner), capability };
 }
 
 function blaming<T>(problem: string, build: () => T): T {

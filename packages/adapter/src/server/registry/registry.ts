@@ -5,9 +5,12 @@ import { assertPrincipal, type Principal } from '../../policy/principal.js';
 import type { Schema } from '../../protocol/schema-types.js';
 import { type ExposureFilter, type ExposurePath, exposureContext, isExposed } from '../exposure.js';
 import { addAbility, addOnce, type Catalog, createCatalog } from './catalog.js';
+import { addCategory } from './categories.js';
+import { isWanted } from './common.js';
 import type {
   Ability,
   AbilityDefinition,
+  Category,
   Definition,
   PromptArgument,
   PromptDefinition,
@@ -37,6 +40,8 @@ export interface Registrar {
   resource(definition: ResourceDefinition): void;
   /** Registers a resource template. */
   template<const Template extends string>(definition: TemplateDefinition<Template>): void;
+  /** Gives a label and a description to the abilities that name this `category`. */
+  category(category: Category): void;
   /** Adds an exposure filter for every server of this registry. */
   filter(filter: ExposureFilter): void;
 }
@@ -53,6 +58,8 @@ export interface Registry extends Registrar {
 export interface Source {
   /** The whole catalog. It is a new object after every registration, so that what is derived from it can be kept. */
   load(): Promise<Catalog>;
+  /** The same, or nothing while a lazy registration is pending. */
+  peek(): Catalog | undefined;
   /** Called after each registration. */
   listeners: Set<() => void>;
 }
@@ -67,7 +74,15 @@ export function sourceOf(registry: Registry): Source {
   return source;
 }
 
-/** Makes an empty registry. */
+/**
+ * Makes an empty registry.
+ *
+ * @example
+ * ```js
+ * const registry = createRegistry();
+ * registry.ability({ name: 'shop/ping', description: 'Answers.', direct: true, handler: () => 'pong' });
+ * ```
+ */
 export function createRegistry(): Registry {
   let catalog = createCatalog();
   let snapshot: Catalog | undefined;
@@ -100,6 +115,10 @@ export function createRegistry(): Registry {
       });
       await loading;
     }
+    return current();
+  }
+
+  function current(): Catalog {
     snapshot ??= createCatalog(catalog);
     return snapshot;
   }
@@ -119,14 +138,13 @@ export function createRegistry(): Registry {
       return all.filter((_, index) => verdicts[index]);
     },
   };
-  sources.set(registry, { load, listeners });
+  sources.set(registry, { load, listeners, peek: () => (loaders.length > 0 ? undefined : current()) });
   return registry;
 }
 
 function registrar(apply: (change: Change) => void): Registrar {
-  function register(definition: Definition, change: Change): void {
-    const condition = 'when' in definition ? definition.when : true;
-    if ((typeof condition === 'function' ? condition() : condition) === true) apply(change);
+  function register(definition: Definition & { name: string }, change: Change): void {
+    if (isWanted(definition)) apply(change);
   }
 
   return {
@@ -145,6 +163,7 @@ function registrar(apply: (change: Change) => void): Registrar {
       register(definition, ({ templates }) =>
         addOnce(templates, definition.uriTemplate, templateEntry(definition), 'Template'),
       ),
+    category: (category) => apply((catalog) => addCategory(catalog, category)),
     filter: (filter) => apply(({ filters }) => void filters.push(filter)),
   };
 }
