@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { invalidArguments, mirroredHeaders, validArguments } from '../src/make/arguments.js';
 import { decoysFor } from '../src/make/decoy.js';
-import { coveredBy, expand, variablesOf } from '../src/make/template.js';
+import { coveredBy, expand, expansionsOf, variablesOf } from '../src/make/template.js';
+import { satisfies } from '../src/make/validate.js';
 
 const free = { seed: 1, taken: () => false };
 const classes = (name) => name.replace(/[a-z]/g, 'a').replace(/[A-Z]/g, 'A').replace(/\d/g, '0');
@@ -61,7 +62,7 @@ describe('arguments', () => {
     type: 'object',
     properties: { value },
     required: ['value'],
-    $defs: { level: { enum: ['low', 'high'] } },
+    $defs: { level: { enum: ['low', 'high'] }, 'a/b c~': { type: 'integer' }, held: { $anchor: 'held', const: 7 } },
   });
 
   test.each([
@@ -84,17 +85,59 @@ describe('arguments', () => {
       ],
     },
     { $ref: '#/$defs/level' },
-  ])('%j gets valid ones that pass and invalid ones that fail', (value) => {
+    { $ref: '#held' },
+    { $ref: '#/$defs/a~1b%20c~0' },
+    { type: 'integer', default: 'all' },
+    { type: 'string', not: { const: 'probe' } },
+    { type: 'array', contains: { const: 3 } },
+    ...[
+      { type: 'string' },
+      { type: 'string', pattern: '^[A-Z]{2}$' },
+      { type: 'string', format: 'email' },
+      { type: 'integer', maximum: -4 },
+      { type: 'object', properties: { id: { type: 'integer' } } },
+      { enum: [1, 2, 3] },
+    ].map((items) => ({ type: 'array', minItems: 3, uniqueItems: true, items })),
+    { type: 'object', minProperties: 1, properties: { id: { type: 'integer' } }, additionalProperties: false },
+    { type: 'object', minProperties: 2, additionalProperties: { type: 'integer' } },
+    { type: 'object', minProperties: 1, patternProperties: { '^x-': { const: 1 } }, additionalProperties: false },
+    { type: 'object', required: ['a'], dependentRequired: { a: ['b'], b: ['c'], z: ['y'] }, maxProperties: 3 },
+    JSON.parse(`{
+      "properties": { "kind": { "enum": ["card", "cash"] }, "number": { "type": "integer" } },
+      "required": ["kind"],
+      "allOf": [
+        { "if": { "properties": { "kind": { "const": "card" } } },
+          "then": { "required": ["number"], "properties": { "number": { "minimum": 1000 } } } },
+        { "if": { "properties": { "kind": { "const": "cash" } } }, "then": false, "else": { "required": ["pin"] } }
+      ]
+    }`),
+    { oneOf: [{ type: 'string', minLength: 3, maxLength: 2 }, { type: 'integer' }] },
+  ])('%j gets valid ones', (value) => {
     const schema = around(value);
     const valid = validArguments(schema);
     expect(ajv.validate(schema, valid), JSON.stringify(valid)).toBe(true);
-    const invalid = invalidArguments(schema, valid);
-    expect(invalid.length).toBeGreaterThan(0);
-    for (const args of invalid) expect(ajv.validate(schema, args), JSON.stringify(args)).toBe(false);
   });
 
-  test('a schema that takes anything cannot be broken', () => {
-    expect(invalidArguments({ type: 'object', properties: { note: {} } }, {})).toEqual([]);
+  test.each([
+    [{ type: 'boolean' }, [{}]],
+    [{ $ref: '#/$defs/level' }, [{}]],
+    [{ type: 'boolean', default: true }, []],
+    [{ type: ['string', 'null'] }, []],
+    [{ anyOf: [{ type: 'string' }, { type: 'null' }] }, []],
+    [{}, []],
+  ])('a required %j is broken by %j, and never by a wrong value', (value, invalid) => {
+    expect(invalidArguments(around(value))).toEqual(invalid);
+  });
+
+  test('a schema that requires nothing cannot be broken', () => {
+    expect(invalidArguments({ type: 'object', properties: { force: { type: 'boolean' } } })).toEqual([]);
+  });
+
+  test('arguments that miss the schema are known to, and a broken schema settles nothing', () => {
+    const impossible = around({ type: 'integer', minimum: 2, maximum: 1 });
+    expect(satisfies(impossible, validArguments(impossible))).toBe(false);
+    expect(satisfies(around({ $ref: 'https://example.invalid/schema' }), {})).toBeUndefined();
+    expect(satisfies({ $schema: 'http://json-schema.org/draft-07/schema#', items: [{ const: 1 }] }, [2])).toBe(false);
   });
 
   test('a schema that is endless or huge gives small arguments', () => {
@@ -116,10 +159,24 @@ describe('arguments', () => {
 test.each([
   ['doc://{team}/{page}', { team: 'a b' }, 'doc://a%20b/1'],
   ['file:///{+path}', { path: 'a/b' }, 'file:///a/b'],
-  ['db://rows{/table}{?limit,after}', { limit: 5 }, 'db://rows/1?limit=5'],
+  ['db://rows{/table}{?limit,after}', { limit: 5 }, 'db://rows/1?limit=5&after=1'],
+  ['db://rows{?limit}{&after}', { limit: null }, 'db://rows?after=1'],
+  ['db://rows{?tag*,ids}', { tag: ['a', "b'"], ids: [1, 2] }, 'db://rows?tag=a&tag=b%27&ids=1,2'],
+  ['db://rows{?where*}', { where: { a: 1, b: 'é' } }, 'db://rows?a=1&b=%C3%A9'],
+  ['doc://{name:3}{.format}{;draft,v}{#at}', { name: 'report', draft: '', at: 'a/%20' }, 'doc://rep.1;draft;v=1#a/%20'],
+  ['file://{/path*}', { path: ['a', 'b'] }, 'file:///a/b'],
 ])('%s expands to a URI that it covers', (template, values, uri) => {
   expect(expand(template, values)).toBe(uri);
   expect(coveredBy(template)(uri)).toBe(true);
   expect(coveredBy(template)('other://1')).toBe(false);
   expect(variablesOf(template)).toEqual(expect.arrayContaining(Object.keys(values)));
+});
+
+test('a template with query variables is tried with them and without', () => {
+  expect(expansionsOf('fines://all{?year}', {})).toEqual(['fines://all?year=1', 'fines://all']);
+  expect(expansionsOf('fines://{year}', {})).toEqual(['fines://1']);
+});
+
+test('a path variable covers one segment', () => {
+  expect(['db://rows/a', 'db://rows/a/b'].map(coveredBy('db://rows{/table}'))).toEqual([true, false]);
 });

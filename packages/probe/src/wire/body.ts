@@ -38,8 +38,9 @@ export function readEvents(
   body: Readable,
   limit: number,
   onEvent: (event: EventSourceMessage) => void,
+  onRetry?: (ms: number) => void,
 ): Promise<Answer | undefined> {
-  const parser = createParser({ onEvent });
+  const parser = createParser({ onEvent, onRetry });
   return read(body, limit, (text) => parser.feed(text));
 }
 
@@ -52,7 +53,7 @@ export function unanswered(error: unknown, signal: AbortSignal): Answer {
   if (error instanceof SetupError) throw error;
   const { code, message } = Object(error) as NodeJS.ErrnoException;
   if (code === 'ECONNREFUSED') return failed('unreachable', 'the connection was refused (ECONNREFUSED)');
-  if (code === 'ECONNRESET' || code === 'EPIPE' || !code)
+  if (code === 'ECONNRESET' || code === 'EPIPE' || code === 'UND_ERR_SOCKET' || !code)
     return failed('dropped', `the connection dropped: ${message}`);
   return failed('unreachable', `the connection failed: ${message || code}`);
 }

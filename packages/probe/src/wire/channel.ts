@@ -14,10 +14,26 @@ export interface Frame {
   as?: HttpEndpoint;
   /** The acknowledgement of a subscription counts as the answer, and the stream stays open until `signal` aborts. */
   subscription?: boolean;
+  /** In place of a message: open the session's event stream, or end the session. */
+  verb?: 'GET' | 'DELETE';
+  /** A GET is answered by its headers, and its `notifications` go on filling until `signal` aborts. */
+  keepOpen?: boolean;
 }
 
-/** Why no whole answer came. */
-export type Fault = 'timeout' | 'dropped' | 'unreachable' | 'throttled' | 'unreadable' | 'abandoned';
+/**
+ * Why what came back says nothing about the request. `unavailable` is a 502, 503 or 504, `crossed` an answer that is
+ * not this request's, and `session` a session that the server has lost and would not replace.
+ */
+export type Fault =
+  | 'timeout'
+  | 'dropped'
+  | 'unreachable'
+  | 'throttled'
+  | 'unavailable'
+  | 'crossed'
+  | 'session'
+  | 'unreadable'
+  | 'abandoned';
 
 /** What came back for one frame. */
 export interface Answer {
@@ -25,6 +41,10 @@ export interface Answer {
   headers?: Record<string, string>;
   response?: unknown;
   notifications?: unknown[];
+  /** The id of the first event of its stream, from which the rest can be asked for again. */
+  eventId?: string;
+  /** Whether answers to other requests came with it, or in its place. */
+  strays?: boolean;
   fault?: Fault;
   failure?: string;
 }
@@ -33,8 +53,6 @@ export interface Answer {
 export interface Channel {
   transport: Exchange['transport'];
   send(frame: Frame): Promise<Answer>;
-  /** Opens the stream for messages that belong to no request, where the transport needs one. */
-  listen(headers: Record<string, string>, signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -44,6 +62,8 @@ export interface Listener {
   message(message: JsonObject): void;
   /** The server broke the transport's rules, or went away. */
   trouble(reason: string): void;
+  /** A line on stdout that is not JSON-RPC. */
+  junk(line: string): void;
 }
 
 /** A flood of notifications proves nothing more than the first of them. */
@@ -57,6 +77,10 @@ export const tooLarge = (limit: number): Answer =>
 
 export const isResponse = (message: unknown): message is JsonObject =>
   isObject(message) && !('method' in message) && ('result' in message || 'error' in message);
+
+/** Whether a message is the answer to the request with this id. Some servers give a number back as a string. */
+export const answers = (message: unknown, id: unknown): boolean =>
+  isResponse(message) && String(message.id) === String(id);
 
 export const isAcknowledgement = (message: unknown): boolean =>
   isObject(message) && message.method === 'notifications/subscriptions/acknowledged';

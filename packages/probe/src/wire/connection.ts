@@ -1,50 +1,38 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { JsonObject } from '../model/json.js';
-import type { Principal } from '../model/plan.js';
+import type { HttpEndpoint, Principal } from '../model/plan.js';
 import type { Exchange } from '../model/result.js';
-import { type Answer, type Channel, type Fault, type Frame, type Listener, MAX_NOTIFICATIONS } from './channel.js';
+import { type Answer, type Channel, type Frame, type Listener, MAX_NOTIFICATIONS } from './channel.js';
+import { claimedHeaders, clientCapabilities, type Guise, harmlessResult, withQuery } from './guise.js';
 import { headerRecorder } from './headers.js';
-import { exchange } from './http.js';
 import { compose, headersFor, type McpRequest, STATELESS, subjectOf } from './message.js';
+import type { Reply, Send, SendOptions } from './reply.js';
 import { sseChannel } from './sse.js';
 import { stdioChannel } from './stdio.js';
 import { streamableChannel } from './streamable.js';
+import { TASKS } from './tasks.js';
 import type { Traffic } from './traffic.js';
+import { mixedUp, troubleIn } from './trouble.js';
 
-/** An exchange, with how long it took and the kind of its failure. */
-export interface Reply extends Exchange {
-  ms: number;
-  fault?: Fault;
-}
-
-/** Unusual ways to send a request. */
-export interface SendOptions {
-  id?: number | string;
-  /** Uses this principal's credentials on this connection's session. */
-  as?: Principal;
-  /** Waits only this long, and takes silence as an outcome and not as a broken server. */
-  patienceMs?: number;
-  /** Ends the request early, by cancelling it or by dropping its connection. */
-  interrupt?: { by: 'cancel' | 'drop'; afterMs: number };
-  /** Keeps a `subscriptions/listen` stream open after its acknowledgement. */
-  keepOpen?: boolean;
-}
+export type { Reply, Send, SendOptions };
 
 /** One principal's line to a server, in one protocol version. */
 export interface Connection {
   readonly principal: Principal;
   readonly transport: Exchange['transport'];
+  readonly guise: Guise;
   protocol: string;
   session?: string;
+  /** Whether the server has the tasks extension, which each request must then declare. */
+  offersTasks?: boolean;
   /** Whether an HTTP error has come since this was last cleared. It may mean that the login has lapsed. */
   doubtful: boolean;
   /** Every notification so far. */
   readonly heard: JsonObject[];
-  /** Makes the server's going away, or printing junk, count against the run. */
+  /** Makes the server's going away count against the run. */
   makeVital(): void;
-  send(request: McpRequest, options?: SendOptions): Promise<Reply>;
-  notify(request: McpRequest): Promise<void>;
+  send: Send;
   /** Starts hearing notifications that belong to no request. `filter` is what the stateless era subscribes to. */
   listen(filter: JsonObject): Promise<void>;
   close(): Promise<void>;
@@ -53,21 +41,40 @@ export interface Connection {
 const CLOSE_MS = 3000;
 const STREAM_OPEN_MS = 500;
 const CANCEL_SETTLE_MS = 5;
+const QUOTED = 160;
+
+const ALWAYS_HARMLESS = /^(initialize|notifications\/initialized|server\/discover|ping|.*\/list)$/;
+const CROSSED =
+  'the server mixes up its answers when requests overlap in one session, so the kit sent one at a time from then on';
 
 /** What tells one server from another: the URL without its query, which may hold a credential. */
 export function endpointOf({ endpoint }: Principal): string {
   return 'url' in endpoint ? endpoint.url.replace(/[?#].*/s, '') : 'stdio';
 }
 
-function openChannel({ endpoint }: Principal, sse: boolean, limit: number, listener: Listener): Channel {
+function openChannel({ endpoint }: Principal, sse: boolean, guise: Guise, limit: number, listener: Listener): Channel {
   if ('command' in endpoint) return stdioChannel(endpoint, limit, listener);
-  return (sse ? sseChannel : streamableChannel)(endpoint, limit, listener);
+  return (sse ? sseChannel : streamableChannel)(withQuery(endpoint, guise), limit, listener);
 }
 
-export function connect(traffic: Traffic, principal: Principal, protocol: string, sse = false): Connection {
+// Whole words only: half a credential would escape redaction.
+const quoted = (line: string): string =>
+  line.length > QUOTED ? `${line.slice(0, QUOTED).replace(/\S*$/, '')}…` : line;
+
+export function connect(
+  traffic: Traffic,
+  principal: Principal,
+  protocol: string,
+  sse = false,
+  guise: Guise = {},
+): Connection {
   const { limits } = traffic;
-  const channel = openChannel(principal, sse, limits.answerBytes, {
+  const channel = openChannel(principal, sse, guise, limits.answerBytes, {
     trouble: (reason) => troubles.add(reason),
+    junk(line) {
+      const message = `the server prints text on stdout, where only JSON-RPC belongs: "${quoted(line)}"`;
+      traffic.note('stdout-banner', connection, message);
+    },
     message(message) {
       if ('id' in message) void answerServer(message).catch(() => {});
       else if (connection.heard.length < MAX_NOTIFICATIONS) connection.heard.push(message);
@@ -76,32 +83,36 @@ export function connect(traffic: Traffic, principal: Principal, protocol: string
   const { transport } = channel;
   const place = transport === 'stdio' ? `${principal.name} ${protocol}` : endpointOf(principal);
   // Where all answers share a stream, a notification can be tied to its request only if that request is alone.
-  const turn = pLimit(transport === 'http' ? Number.POSITIVE_INFINITY : 1);
+  const turn = pLimit(transport === 'http' ? limits.concurrency : 1);
   const recorded = headerRecorder();
-  const lifetime = new AbortController();
   const streams: AbortController[] = [];
+  /** The requests under way, each with whether another has overlapped it. */
+  const underWay = new Set<{ overlapped: boolean }>();
   let troubles = new Set<string>();
   let greeting: Promise<unknown> | undefined;
   let closing: Promise<void> | undefined;
   let lastId = 0;
 
-  const post = (message: JsonObject, request: McpRequest): Promise<Answer> =>
+  /** Sends what no answer is awaited for, outside the run's limits. */
+  const post = (request: McpRequest, frame: Partial<Frame>): Promise<Answer> =>
     channel.send({
-      text: JSON.stringify(message),
+      text: '',
       headers: headersFor(request, connection.protocol, connection.session),
       signal: AbortSignal.timeout(Math.min(limits.requestMs, CLOSE_MS)),
+      ...frame,
     });
 
   function answerServer({ id, method }: JsonObject): Promise<Answer> {
-    const outcome = method === 'ping' ? { result: {} } : { error: { code: -32601, message: 'Method not found' } };
-    return post({ jsonrpc: '2.0', id, ...outcome }, { method: String(method) });
+    const result = harmlessResult(method, guise);
+    const outcome = result ? { result } : { error: { code: -32601, message: 'Method not found' } };
+    return post({ method: String(method) }, { text: JSON.stringify({ jsonrpc: '2.0', id, ...outcome }) });
   }
 
   async function cancel(requestId: unknown, abort: AbortController): Promise<void> {
     // In the stateless era, closing the stream is the cancellation.
     if (transport !== 'http' || connection.protocol !== STATELESS) {
       const request = { method: 'notifications/cancelled', params: { requestId } };
-      await post(compose(request, connection.protocol), request);
+      await post(request, { text: JSON.stringify(compose(request, connection.protocol)) });
       await sleep(CANCEL_SETTLE_MS);
     }
     abort.abort();
@@ -110,73 +121,108 @@ export function connect(traffic: Traffic, principal: Principal, protocol: string
   async function deliver(frame: Frame, abort: AbortController, options: SendOptions): Promise<Answer> {
     const { interrupt, keepOpen } = options;
     const pending = channel.send(frame);
+    if (keepOpen) streams.push(abort);
+    // Some servers hold back a stream's headers until they have something to say.
+    if (keepOpen && frame.verb) return Promise.race([pending, sleep(STREAM_OPEN_MS, {}, { ref: false })]);
     if (interrupt && !(await Promise.race([pending, sleep(interrupt.afterMs)]))) {
       if (interrupt.by === 'cancel') await cancel(frame.id, abort);
       else abort.abort();
     }
     const answer = await pending;
-    if (frame.subscription && keepOpen) streams.push(abort);
-    else if (frame.subscription) await cancel(frame.id, abort);
+    if (frame.subscription && !keepOpen) await cancel(frame.id, abort);
     return answer;
   }
 
-  async function send(request: McpRequest, options: SendOptions = {}): Promise<Reply> {
-    const { id = ++lastId, as = principal, patienceMs } = options;
-    const { method } = request;
-    const message = compose(request, connection.protocol, id);
-    const text = request.write?.(message) ?? JSON.stringify(message);
+  function messageFor(request: McpRequest, id: Frame['id'], claims: Guise): JsonObject {
+    const capabilities = clientCapabilities(claims);
+    const tasks = (connection.offersTasks || request.task) && {
+      extensions: { ...(capabilities.extensions as JsonObject | undefined), [TASKS]: {} },
+    };
+    return compose(request, connection.protocol, id, {
+      meta: claims.meta,
+      capabilities: { ...capabilities, ...tasks },
+    });
+  }
+
+  async function attempt(request: McpRequest, options: SendOptions, harmless: boolean): Promise<Reply> {
+    const { as = principal, patienceMs, keepOpen, alone } = options;
+    const { method, guise: claims = guise } = request;
+    const verb: Frame['verb'] = method === 'GET' || method === 'DELETE' ? method : undefined;
+    const id = verb || options.id === null ? undefined : (options.id ?? ++lastId);
+    const message = verb ? undefined : messageFor(request, id, claims);
+    const text = message ? (request.write?.(message) ?? JSON.stringify(message)) : '';
+    const from: HttpEndpoint | undefined = 'url' in as.endpoint ? withQuery(as.endpoint, claims) : undefined;
     const headers = headersFor(request, connection.protocol, connection.session);
-    const frame = { text, id, headers, subscription: method === 'subscriptions/listen' };
-    const other = as !== principal && 'url' in as.endpoint ? as.endpoint : undefined;
+    if (from && claims.headers) Object.assign(headers, { ...(await claimedHeaders(from, claims)), ...headers });
+    const frame = { text, id, headers, verb, keepOpen, as: from, subscription: method === 'subscriptions/listen' };
     const opens = greeting === undefined;
     const passage = {
       scopes: [place, `${place} ${method}`, `${place} ${as.name} ${method} ${subjectOf(request)}`],
       timeoutMs: patienceMs ?? (opens ? limits.startMs : limits.requestMs),
-      optional: patienceMs !== undefined || opens,
+      optional: patienceMs !== undefined || opens || id === undefined,
       finish: method === 'initialize' && transport === 'http',
+      // A child that has exited does not come back.
+      harmless: harmless && transport !== 'stdio',
+      alone,
     };
-    const carry = (): Promise<Answer & { ms: number }> =>
-      traffic.carry(passage, async (abort) => {
-        const answer = await deliver({ ...frame, as: other, signal: abort.signal }, abort, options);
-        if (method === 'initialize') connection.session = answer.headers?.['mcp-session-id'] ?? connection.session;
-        return answer;
-      });
-    const pending = patienceMs === undefined ? turn(carry) : carry();
+    const flight = { overlapped: false };
+    const pending = traffic.carry(passage, async (abort) => {
+      underWay.add(flight);
+      if (underWay.size > 1) for (const each of underWay) each.overlapped = true;
+      const answer = await deliver({ ...frame, signal: abort.signal }, abort, options).finally(() =>
+        underWay.delete(flight),
+      );
+      if (method === 'initialize') connection.session = answer.headers?.['mcp-session-id'] ?? connection.session;
+      // The server may be unable to read the id of a message that was written by hand.
+      return Object.assign(answer, troubleIn(answer, request.write ? undefined : id));
+    });
     greeting ??= pending.catch(() => {});
     const answer = await pending;
     traffic.signal.throwIfAborted();
     if ((answer.status ?? 0) >= 400) connection.doubtful = true;
     // Member by member: a run keeps many replies, and one that is built by spreading takes several times the memory.
-    return {
+    const reply: Reply = {
       role: 'step',
       principal: as.name,
       protocol: connection.protocol,
       transport,
+      verb,
+      query: claims.query,
       request: request.write ? text : message,
-      sessionOf: other && principal.name,
+      sessionOf: as !== principal && from ? principal.name : undefined,
       requestHeaders: transport === 'stdio' ? undefined : recorded(headers),
       status: answer.status,
       headers: answer.headers && recorded(answer.headers),
       response: answer.response,
       notifications: answer.notifications,
+      eventId: answer.eventId,
       failure: answer.failure,
       fault: answer.fault,
       ms: answer.ms,
     };
+    if (flight.overlapped && mixedUp(answer)) traffic.note('crossed-answers', connection, CROSSED, [reply]);
+    return reply;
+  }
+
+  async function send(request: McpRequest, options: SendOptions = {}): Promise<Reply> {
+    const { patienceMs, interrupt, as } = options;
+    const { harmless = ALWAYS_HARMLESS.test(request.method) && !(patienceMs || interrupt || as) } = options;
+    const crossing = (): boolean => traffic.notes.has('crossed-answers');
+    const go = (): Promise<Reply> => attempt(request, options, harmless);
+    const inTurn = (): Promise<Reply> => {
+      if (crossing()) turn.concurrency = 1;
+      return patienceMs === undefined || (crossing() && transport === 'http') ? turn(go) : go();
+    };
+    const reply = await inTurn();
+    if (crossing()) turn.concurrency = 1;
+    return reply.fault === 'crossed' && harmless && crossing() ? inTurn() : reply;
   }
 
   async function close(): Promise<void> {
     if (transport === 'http') await greeting;
-    for (const stream of [lifetime, ...streams]) stream.abort();
-    const { endpoint } = principal;
-    if (connection.session && 'url' in endpoint) {
-      const headers = headersFor({ method: 'DELETE' }, connection.protocol, connection.session);
-      const signal = AbortSignal.timeout(CLOSE_MS);
-      await exchange(endpoint, { method: 'DELETE', url: endpoint.url, headers, signal }).then(
-        (response) => response.body.destroy(),
-        () => {},
-      );
-    }
+    for (const stream of streams) stream.abort();
+    if (connection.session && transport === 'http')
+      await post({ method: 'DELETE' }, { verb: 'DELETE' }).catch(() => {});
     await channel.close();
     traffic.open.delete(connection);
   }
@@ -184,6 +230,7 @@ export function connect(traffic: Traffic, principal: Principal, protocol: string
   const connection: Connection = {
     principal,
     transport,
+    guise,
     protocol,
     makeVital() {
       for (const reason of troubles) traffic.troubles.add(reason);
@@ -192,19 +239,10 @@ export function connect(traffic: Traffic, principal: Principal, protocol: string
     doubtful: false,
     heard: [],
     send,
-    async notify(request) {
-      await traffic.carry({ scopes: [place], timeoutMs: limits.requestMs, optional: true }, () =>
-        post(compose(request, connection.protocol), request),
-      );
-    },
     async listen(notifications) {
-      if (connection.protocol === STATELESS) {
-        await send({ method: 'subscriptions/listen', params: { notifications } }, { keepOpen: true });
-        return;
-      }
-      // Some servers hold back the stream's headers until they have something to say.
-      const headers = headersFor({ method: 'GET' }, connection.protocol, connection.session);
-      await Promise.race([channel.listen(headers, lifetime.signal), sleep(STREAM_OPEN_MS, undefined, { ref: false })]);
+      const subscribe = { method: 'subscriptions/listen', params: { notifications } };
+      if (connection.protocol === STATELESS) await send(subscribe, { keepOpen: true });
+      else if (transport === 'http') await send({ method: 'GET' }, { keepOpen: true });
     },
     close() {
       closing ??= close();

@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { remember } from '../model/collections.js';
 import { dig, elements, isObject, type JsonObject } from '../model/json.js';
 import type { Principal } from '../model/plan.js';
-import { type Connection, connect, type Reply } from './connection.js';
+import { type Connection, connect, endpointOf, type Reply } from './connection.js';
+import { followingUp } from './follow-up.js';
+import { clientCapabilities, type Guise } from './guise.js';
 import { CLIENT, HANDSHAKE_VERSIONS, type McpRequest, STATELESS } from './message.js';
+import { keepingSession } from './sessions.js';
+import { TASKS } from './tasks.js';
 import type { Traffic } from './traffic.js';
 
 /** An attempt to open a connection. */
@@ -17,11 +20,10 @@ export interface Login {
 }
 
 const SILENCE_MS = 2000;
-const MAX_RENEWALS = 50;
 
-const initialize = (protocolVersion: string): McpRequest => ({
+const initialize = (protocolVersion: string, guise: Guise = {}): McpRequest => ({
   method: 'initialize',
-  params: { protocolVersion, capabilities: {}, clientInfo: CLIENT },
+  params: { protocolVersion, capabilities: clientCapabilities(guise), clientInfo: CLIENT },
 });
 
 function outcome(connection: Connection, hello: Reply, admitted: boolean): Login {
@@ -37,11 +39,11 @@ function outcome(connection: Connection, hello: Reply, admitted: boolean): Login
 }
 
 async function handshake(connection: Connection): Promise<Login> {
-  const hello = await connection.send(initialize(connection.protocol));
+  const hello = await connection.send(initialize(connection.protocol, connection.guise));
   const agreed = dig(hello.response, 'result', 'protocolVersion');
   if (typeof agreed !== 'string' || !/^\d{4}-\d\d-\d\d$/.test(agreed)) return outcome(connection, hello, false);
   if (agreed !== STATELESS) connection.protocol = agreed;
-  await connection.notify({ method: 'notifications/initialized' });
+  await connection.send({ method: 'notifications/initialized' }, { id: null });
   return outcome(connection, hello, true);
 }
 
@@ -61,33 +63,20 @@ async function discover(connection: Connection): Promise<Login> {
   return outcome(connection, hello, elements(dig(hello.response, 'result', 'supportedVersions')).includes(STATELESS));
 }
 
-/** A server may end a session at any time, and the client must then open another. */
-function renewSessions(connection: Connection): void {
-  const { send } = connection;
-  const lost = (reply: Reply): boolean =>
-    (reply.status === 404 || reply.status === 400) && /session/i.test(JSON.stringify(reply.response) ?? '');
-  const renewals = new Map<string, Promise<boolean>>();
-  async function renew(): Promise<boolean> {
-    // A 404 may also be about a tool.
-    if (renewals.size >= MAX_RENEWALS || !lost(await send({ method: 'ping' }))) return false;
-    return (await handshake(connection)).admitted;
-  }
-  connection.send = async (request, options) => {
-    const { session } = connection;
-    const reply = await send(request, options);
-    if (!session || options?.as || request.method === 'initialize' || !lost(reply)) return reply;
-    if (await remember(renewals, session, renew)) return send(request, options);
-    renewals.delete(session);
-    return reply;
-  };
-}
-
 /** Opens a connection in one protocol version. */
-export function login(traffic: Traffic, principal: Principal, protocol: string, sse = false): Promise<Login> {
-  const connection = connect(traffic, principal, protocol, sse);
-  if (protocol === STATELESS) return discover(connection);
-  renewSessions(connection);
-  return handshake(connection);
+export async function login(
+  traffic: Traffic,
+  principal: Principal,
+  protocol: string,
+  sse = false,
+  guise: Guise = {},
+): Promise<Login> {
+  const connection = connect(traffic, principal, protocol, sse, guise);
+  const renew = async (): Promise<boolean> => (await handshake(connection)).admitted;
+  connection.send = followingUp(traffic, connection, keepingSession(traffic, connection, renew));
+  const attempt = await (protocol === STATELESS ? discover(connection) : handshake(connection));
+  connection.offersTasks = dig(attempt.capabilities, 'extensions', TASKS) !== undefined;
+  return attempt;
 }
 
 /** Opens a connection with a handshake, in whichever version and HTTP transport the server takes. */
@@ -115,9 +104,13 @@ export async function negotiate(traffic: Traffic, principal: Principal): Promise
 }
 
 /** Why a login failed, for a person. */
-export function whyNotAdmitted({ hello }: Login): string {
-  const { status, headers, response, failure } = hello;
-  if (failure) return failure;
+export function whyNotAdmitted({ hello, connection: { principal } }: Login): string {
+  const { status, headers, response, fault, failure } = hello;
+  if (failure && fault !== 'crossed') return failure;
+  if (status === 401 && /resource_metadata=/i.test(headers?.['www-authenticate'] ?? '')) {
+    const command = `mcp-exposure login ${principal.name} --url ${endpointOf(principal)}`;
+    return `the server rejected the credentials (HTTP 401). It uses OAuth: run "${command}"`;
+  }
   if (status === 401 || status === 403) return `the server rejected the credentials (HTTP ${status})`;
   if (status && status >= 300 && status < 400) {
     return `the server redirects to ${headers?.location}, and credentials never follow a redirect to another origin`;

@@ -63,7 +63,6 @@ export function sseChannel(endpoint: HttpEndpoint, limit: number, listener: List
           .then(resolve, reject);
       }).finally(() => done.abort());
     },
-    async listen() {},
     async close() {
       stream.abort();
     },

@@ -3,15 +3,11 @@ import spawn from 'cross-spawn';
 import type { StdioEndpoint } from '../model/plan.js';
 import { type Answer, abandoned, type Channel, failed, type Listener, tooLarge } from './channel.js';
 import { openMailbox } from './mailbox.js';
+import { treeKiller } from './process-tree.js';
 
 const STDERR_KEPT = 2000;
 const EXIT_GRACE_MS = 300;
 const TERM_GRACE_MS = 2000;
-
-const running = new Set<(signal: NodeJS.Signals) => void>();
-process.on('exit', () => {
-  for (const kill of running) kill('SIGKILL');
-});
 
 /** A child process that speaks one JSON-RPC message a line. */
 export function stdioChannel(endpoint: StdioEndpoint, limit: number, listener: Listener): Channel {
@@ -19,26 +15,19 @@ export function stdioChannel(endpoint: StdioEndpoint, limit: number, listener: L
   // In a group of its own, so that what a launcher such as npx starts ends with it.
   const detached = process.platform !== 'win32';
   const child = spawn(program, args, { cwd: endpoint.cwd, env: { ...process.env, ...endpoint.env }, detached });
+  const kill = treeKiller(child);
   const mailbox = openMailbox(listener);
   const gone = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
   let ended = false;
   let stderr = '';
   let line = '';
 
-  const kill = (signal: NodeJS.Signals): void => {
-    try {
-      if (child.pid) process.kill(detached ? -child.pid : child.pid, signal);
-    } catch {
-      // It has already gone.
-    }
-  };
   const end = (answer: Answer): void => {
     if (!ended && answer.fault !== 'abandoned') listener.trouble(answer.failure ?? '');
     ended = true;
     mailbox.shut(answer);
   };
 
-  running.add(kill);
   child.stdin?.on('error', () => {});
   child.on('error', (error: NodeJS.ErrnoException) => {
     const cause = error.code === 'ENOENT' ? 'the command or its working directory does not exist' : error.message;
@@ -55,7 +44,7 @@ export function stdioChannel(endpoint: StdioEndpoint, limit: number, listener: L
   child.stdout?.setEncoding('utf8').on('data', (text: string) => {
     for (const [index, piece] of text.split('\n').entries()) {
       if (index > 0) {
-        if (line.trim() && !mailbox.deliver(line)) listener.trouble('the server printed junk, not JSON-RPC, on stdout');
+        if (line.trim() && !mailbox.deliver(line)) listener.junk(line.trim());
         line = '';
       }
       line += piece;
@@ -73,7 +62,6 @@ export function stdioChannel(endpoint: StdioEndpoint, limit: number, listener: L
       if (!ended) child.stdin?.write(`${frame.text}\n`);
       return answer;
     },
-    async listen() {},
     async close() {
       end(abandoned());
       child.stdin?.end();
@@ -82,7 +70,6 @@ export function stdioChannel(endpoint: StdioEndpoint, limit: number, listener: L
       await Promise.race([gone, sleep(TERM_GRACE_MS, undefined, { ref: false })]);
       kill('SIGKILL');
       await gone;
-      running.delete(kill);
       child.stdout?.destroy();
       child.stderr?.destroy();
     },

@@ -1,0 +1,40 @@
+import { createContext, Script } from 'node:vm';
+import { Ajv } from 'ajv';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import formats from 'ajv-formats';
+import { remember } from '../model/collections.js';
+import { isObject, type JsonObject } from '../model/json.js';
+
+const TIME_LIMIT_MS = 1000;
+const SCHEMAS_KEPT = 500;
+
+const OPTIONS = {
+  strict: false,
+  meta: false,
+  validateSchema: false,
+  logger: false,
+  code: { optimize: false },
+} as const;
+
+const compiled = new Map<string, (value: unknown) => unknown>();
+const sandbox = createContext();
+const call = new Script('work()');
+
+// A validator of its own for each schema, since two tools may use one `$id`.
+function compile({ $schema, $async, ...schema }: JsonObject): (value: unknown) => unknown {
+  const older = /draft-0\d/.test(String($schema));
+  return formats.default(older ? new Ajv(OPTIONS) : new Ajv2020(OPTIONS)).compile(schema);
+}
+
+/** Whether a value satisfies a server's schema. Undefined if the schema is broken, or takes too long to tell. */
+export function satisfies(schema: unknown, value: unknown): boolean | undefined {
+  if (!isObject(schema)) return schema !== false;
+  if (compiled.size > SCHEMAS_KEPT) compiled.clear();
+  sandbox.work = () => remember(compiled, JSON.stringify(schema), () => compile(schema))(value);
+  try {
+    // Only a script's timeout can stop a pattern that backtracks without end.
+    return call.runInContext(sandbox, { timeout: TIME_LIMIT_MS }) === true;
+  } catch {
+    return undefined;
+  }
+}

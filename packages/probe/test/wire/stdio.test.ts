@@ -1,0 +1,22 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { login } from '../../src/wire/login.js';
+import { openTraffic } from '../../src/wire/traffic.js';
+import { LIMITS } from './stage.js';
+
+const SERVER = `
+  console.log('Listening on stdio\\r\\nSecond line');
+  require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
+    const { id } = JSON.parse(line);
+    if (id) console.log(JSON.stringify({ jsonrpc: '2.0', id, result: { protocolVersion: '2025-11-25' } }));
+  });`;
+
+test('a banner on stdout is quoted in a note, and is no trouble', async () => {
+  const traffic = openTraffic({ limits: LIMITS });
+  onTestFinished(traffic.close);
+  const endpoint = { command: [process.execPath, '-e', SERVER], env: {}, cwd: '.' };
+  const { admitted, connection } = await login(traffic, { name: 'ada', endpoint }, '2025-11-25');
+  connection.makeVital();
+  expect(admitted).toBe(true);
+  expect(traffic.notes.get('stdout-banner').message).toMatch(/stdout.*"Listening on stdio"$/);
+  expect(traffic.troubles.size).toBe(0);
+});
