@@ -4,6 +4,7 @@ import { INVALID_REQUEST, Refusal, RpcError } from '../protocol/errors.js';
 import {
   assertBatch,
   assertTame,
+  errorResponse,
   idOf,
   parseJson,
   type RpcMessage,
@@ -12,9 +13,9 @@ import {
   tooLarge,
 } from '../protocol/message.js';
 import { peerOfHandshake } from '../protocol/peer.js';
-import type { Link, Service } from '../state/service.js';
+import { CANCELLED, type Link, type Service, StatusError } from '../state/service.js';
 import type { Session } from '../state/sessions.js';
-import type { Channel } from './channel.js';
+import type { Channel, Fields } from './channel.js';
 import type { Reply } from './reply.js';
 import { refusalIn, statusOf } from './status.js';
 
@@ -48,11 +49,13 @@ export async function serveEndpoint(visit: Visit): Promise<void> {
     await post(visit, body);
   } catch (error) {
     if (channel.signal.aborted) return reply.end(400);
+    if (error instanceof StatusError) Object.assign(reply.headers, error.headers);
     reply.fail(failureStatus(error), visit.service.explain(error), idOf(body));
   }
 }
 
 function failureStatus(error: unknown): number {
+  if (error instanceof StatusError) return error.status;
   if (error instanceof RpcError) return error.code === SESSION_NOT_FOUND ? 404 : 400;
   return error instanceof Refusal ? 503 : 500;
 }
@@ -70,12 +73,25 @@ async function post(visit: Visit, body: unknown): Promise<void> {
   const opening = !modern && messages[0]?.method === 'initialize';
   const session = modern || opening ? undefined : await findSession(visit);
 
-  const answers = await Promise.all(messages.map((message) => receive(visit, message, modern, session)));
+  let extra: Fields | undefined;
+  const link = linkOf(visit, session);
+  link.remember ??= async (fields) => {
+    extra = fields;
+  };
+  const answers = await Promise.all(
+    messages.map((message) =>
+      receive(service, message, modern, link).catch((error: unknown) => {
+        // The rest of a batch may have run, so their answers must not be lost.
+        if (!Array.isArray(body) || !isRequest(message)) throw error;
+        return errorResponse(message.id, service.explain(error));
+      }),
+    ),
+  );
   const responses = answers.filter((response) => response !== undefined);
   const [first] = responses;
   if (opening && first?.result) {
     const peer = peerOfHandshake(messages[0]?.params, first.result);
-    reply.headers[SESSION_HEADER] = (await service.state.sessions.open(principal, peer)).id;
+    reply.headers[SESSION_HEADER] = (await service.state.sessions.open(principal, peer, extra)).id;
   }
   // A cancelled request gets a stream that ends without an answer.
   if (!first && messages.some(isRequest)) reply.open();
@@ -95,35 +111,44 @@ function isRequest(message: RpcMessage): message is RpcRequest {
 
 /** A cancellation or a client's answer may reach another replica than the request that it is about. */
 async function receive(
-  visit: Visit,
+  service: Service,
   message: RpcMessage,
   modern: boolean,
-  session: Session | undefined,
+  link: Link,
 ): Promise<RpcResponse | undefined> {
-  const { service, channel } = visit;
+  const { session, signal } = link;
   const { events } = service.state;
-  const { id, method, params, result } = message;
+  const { id, method, params, result, error } = message as RpcMessage & Pick<RpcResponse, 'error'>;
   if (!isRequest(message)) {
     const cancelled = method === 'notifications/cancelled' ? idOf({ id: params?.requestId }) : null;
-    if (session && id !== undefined) await events.publish({ type: 'reply', session: session.id, id, result });
+    if (session && id !== undefined) await events.publish({ type: 'reply', session: session.id, id, result, error });
     if (session && cancelled !== null) await events.publish({ type: 'cancel', session: session.id, id: cancelled });
+    if (method) await service.notified?.(message, link);
     return undefined;
   }
-  if (!session) return service.answer(message, modern, linkOf(visit, channel.signal));
+  if (!session) return service.answer(message, modern, link);
 
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   const stop = await events.listen((event) => {
-    if (event.type === 'cancel' && event.session === session.id && event.id === id) abort();
+    if (event.type === 'cancel' && event.session === session.id && event.id === id) controller.abort(CANCELLED);
   });
-  channel.signal.addEventListener('abort', abort);
-  if (channel.signal.aborted) abort();
-  return service.answer(message, modern, linkOf(visit, controller.signal, session)).finally(stop);
+  signal.addEventListener('abort', abort);
+  if (signal.aborted) abort();
+  return service.answer(message, modern, { ...link, signal: controller.signal }).finally(stop);
 }
 
-function linkOf({ principal, reauthenticate, channel, reply }: Visit, signal: AbortSignal, session?: Session): Link {
-  const send: Link['send'] = (message) => reply.send({ jsonrpc: '2.0', ...message });
-  return { principal, reauthenticate, session, signal, headers: channel.head.headers, send };
+function linkOf({ principal, reauthenticate, channel, reply }: Visit, session?: Session): Link {
+  return {
+    principal,
+    reauthenticate,
+    session,
+    signal: channel.signal,
+    headers: channel.head.headers,
+    send: (message) => reply.send({ jsonrpc: '2.0', ...message }),
+    drained: reply.drained,
+    remember: session?.setExtra,
+  };
 }
 
 /** A request may come without a session. It then has no subscriptions, and cannot be cancelled or asked anything. */
@@ -146,9 +171,10 @@ async function serveSession(visit: Visit): Promise<void> {
     return reply.fail(405, new RpcError(INVALID_REQUEST, 'Use POST. GET and DELETE need a session'));
   }
   if (method === 'GET') {
-    await service.watch({ ...linkOf(visit, channel.signal), session }, reply.open);
+    await service.watch({ ...linkOf(visit), session }, reply.open);
   } else {
     await session.end();
+    await service.ended?.({ ...linkOf(visit), session });
     await service.state.events.publish({ type: 'hang-up', session: session.id });
   }
   reply.end(200);

@@ -41,7 +41,7 @@ export interface Mount<Server> {
   server: Server;
   service: Service;
   /** The scope that a first login asks for. */
-  leastScope(): string;
+  leastScope(): string | undefined;
 }
 
 export function serveOverHttp<Server extends Routed>(

@@ -9,7 +9,7 @@ export type ServerEvent =
   | { type: 'hang-up'; session: string; except?: string }
   | { type: 'cancel'; session: string; id: string | number }
   /** The client's answer to a request that a handler sent it. */
-  | { type: 'reply'; session: string; id: string | number; result?: Record<string, unknown> };
+  | { type: 'reply'; session: string; id: string | number; result?: Record<string, unknown>; error?: unknown };
 
 /** One server's events, over a store that other servers may share. */
 export interface Events {

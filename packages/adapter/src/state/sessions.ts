@@ -13,6 +13,7 @@ export interface Session {
   /** What it was opened with besides, such as the session that stands behind it. */
   readonly extra?: Fields;
   setPeer(peer: Peer): Promise<void>;
+  setExtra(extra: Fields): Promise<void>;
   subscribe(uri: string): Promise<void>;
   unsubscribe(uri: string): Promise<void>;
   /** Reads afresh and keeps the session alive. Nothing if it has ended. */
@@ -69,6 +70,7 @@ export function createSessions(store: Store, limits: ResolvedLimits, server: str
       extra,
       subscriptions,
       setPeer: (next) => write({ peer: JSON.stringify(next) }),
+      setExtra: (next) => write({ extra: JSON.stringify(next) }),
       unsubscribe: async (uri) => void (await mark(uri, null)),
       end: async () => void (await holdings.take(principal, keyOf(id))),
       async subscribe(uri) {

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { type Awaitable, within } from '../deadline.js';
 import { authenticationRequired, identify } from '../policy/identify.js';
@@ -16,7 +17,7 @@ import {
 } from '../protocol/message.js';
 import { peerOfHandshake } from '../protocol/peer.js';
 import { serialize } from '../protocol/serialize.js';
-import type { Link, Service } from '../state/service.js';
+import { CANCELLED, type Link, type Service } from '../state/service.js';
 import type { Session } from '../state/sessions.js';
 import { readLines } from './lines.js';
 import { connectionSession } from './session.js';
@@ -34,22 +35,29 @@ export interface StdioOptions {
 /** How long requests may still finish after the input ends, as when they were piped in. */
 const GRACE_MS = 1000;
 
-export async function serveOverStdio(service: Service, options: StdioOptions): Promise<void> {
+export async function serveOverStdio(service: Service, options: StdioOptions, graceMs = GRACE_MS): Promise<void> {
   const { principal, stdin = process.stdin, stdout = process.stdout } = options;
   if (!principal) throw new TypeError('Serving over stdio needs a "principal".');
   const { state, log } = service;
   const session = connectionSession(state.limits.subscriptions);
   const running = new Map<AbortController, Id | undefined>();
   const pending = new Set<Promise<void>>();
+  /** What is piped in behind a handshake waits for it. */
+  let handshake: Promise<unknown> | undefined;
 
   const write = (message: object): void => void stdout.write(`${serialize(message)}\n`);
   const whoIsIt = (): Promise<Principal | undefined> =>
     identify({ limits: state.limits, log }, typeof principal === 'function' ? principal : () => principal);
 
-  async function linked<T>(id: Id | undefined, work: (link: Link & { session: Session }) => Promise<T>): Promise<T> {
+  async function linked<T>(
+    id: Id | undefined,
+    work: (link: Link & { session: Session }) => Promise<T>,
+    after?: Promise<unknown>,
+  ): Promise<T> {
     const controller = new AbortController();
     running.set(controller, id);
     try {
+      await after;
       const caller = await whoIsIt();
       if (!caller) {
         service.refused?.('authentication_required');
@@ -61,6 +69,10 @@ export async function serveOverStdio(service: Service, options: StdioOptions): P
         signal: controller.signal,
         reauthenticate: whoIsIt,
         send: (message) => write({ jsonrpc: '2.0', ...message }),
+        async drained() {
+          if (stdout.writableNeedDrain) await once(stdout, 'drain', controller).catch(() => undefined);
+        },
+        remember: session.setExtra,
       });
     } finally {
       running.delete(controller);
@@ -79,10 +91,9 @@ export async function serveOverStdio(service: Service, options: StdioOptions): P
   async function serve(request: RpcRequest, modern: boolean, link: Link): Promise<RpcResponse | undefined> {
     // A 2026-07-28 request stands alone, even on a connection that also has a session.
     const response = await service.answer(request, modern, modern ? { ...link, session: undefined } : link);
-    if (request.method === 'initialize' && response?.result) {
-      await session.setPeer(peerOfHandshake(request.params, response.result));
-      await announceChanges();
-    }
+    if (request.method !== 'initialize' || !response?.result) return response;
+    await session.setPeer(peerOfHandshake(request.params, response.result));
+    await announceChanges();
     return response;
   }
 
@@ -90,11 +101,20 @@ export async function serveOverStdio(service: Service, options: StdioOptions): P
     try {
       assertTame(value);
       const modern = service.classify(value) === 'modern';
-      const { id, method, params, result } = value as RpcMessage;
-      if (id !== undefined && method) return await linked(id, (link) => serve(value as RpcRequest, modern, link));
-      if (id !== undefined) await state.events.publish({ type: 'reply', session: session.id, id, result });
+      const { id, method, params, result, error } = value as RpcMessage & Pick<RpcResponse, 'error'>;
+      if (id !== undefined && method) {
+        const answering = linked(id, (link) => serve(value as RpcRequest, modern, link), handshake);
+        if (method === 'initialize') handshake = answering.catch(() => undefined);
+        return await answering;
+      }
+      if (id !== undefined) await state.events.publish({ type: 'reply', session: session.id, id, result, error });
       if (method === 'notifications/cancelled' && params?.requestId !== undefined) {
-        for (const [controller, request] of running) if (request === params.requestId) controller.abort();
+        for (const [controller, request] of running) if (request === params.requestId) controller.abort(CANCELLED);
+      }
+      const { notified } = service;
+      // A notification gets no answer, even when it fails.
+      if (method && notified) {
+        await linked(undefined, (link) => notified(value as RpcMessage, link), handshake).catch(service.explain);
       }
       return undefined;
     } catch (error) {
@@ -121,7 +141,7 @@ export async function serveOverStdio(service: Service, options: StdioOptions): P
     const work = receiveLine(line).finally(() => pending.delete(work));
     pending.add(work);
   });
-  await within(GRACE_MS, Promise.all(pending)).catch(() => undefined);
+  await within(graceMs, Promise.all(pending)).catch(() => undefined);
   for (const controller of running.keys()) controller.abort();
   await state.release();
 }

@@ -7,10 +7,17 @@ import { tooManySubscriptions } from '../state/streams.js';
 export function connectionSession(maxSubscriptions: number): Session {
   const uris = new Set<string>();
   let peer: Peer = { capabilities: [] };
+  let extra: Session['extra'];
   return {
     id: randomUUID(),
     get peer() {
       return peer;
+    },
+    get extra() {
+      return extra;
+    },
+    async setExtra(next) {
+      extra = next;
     },
     async setPeer(next) {
       peer = next;
