@@ -6,7 +6,7 @@ import type { ExternalHook } from './config/types.js';
 import { redactText } from './credentials/redact.js';
 import { liftUserinfo, lowerCaseNames } from './credentials/url.js';
 import { withDeadline } from './deadline.js';
-import { post } from './post.js';
+import { fetchWhole } from './fetch.js';
 import { printable } from './reporters/printable.js';
 import { runCommand } from './subprocess.js';
 
@@ -68,15 +68,16 @@ function external(name: string, hook: ExternalHook, context: Context): Call {
 
 function poster(
   { url, headers = {} }: { url: string; headers?: Record<string, string> },
-  { secrets, limits }: Context,
+  context: Context,
 ): (body: string) => Promise<string> {
+  const { secrets } = context;
   secrets.url(url, 'hook');
   secrets.headers({ ...liftUserinfo(url).headers, ...headers }, 'hook');
   const sent = { 'content-type': 'application/json', ...lowerCaseNames(headers) };
   return async (body) => {
-    const { ok, status, text } = await post(url, sent, body, limits);
-    if (!ok) throw new Error(`${url} answered HTTP ${status}`);
-    return text;
+    const answer = await fetchWhole(url, { method: 'POST', headers: sent, body }, context);
+    if (!answer.ok) throw new Error(`${url} answered HTTP ${answer.status}`);
+    return answer.text();
   };
 }
 

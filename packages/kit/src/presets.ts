@@ -9,7 +9,7 @@ export const presets: Record<NonNullable<Config['preset']>, Preset> = {
     hidden: { abilities: ['mcp-adapter/discover-abilities'] },
     // It only reads, but no list shows it, so nothing marks it read-only.
     arguments: { 'mcp-adapter/discover-abilities': {} },
-    // The execute tool sends this refusal as a success.
+    // It comes without a code, so only its words tell it from an error of the ability's own.
     refusals: ['is not exposed via MCP'],
   },
   saddle: {

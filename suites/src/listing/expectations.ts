@@ -16,6 +16,7 @@ import {
 } from '@mcp-exposure/probe';
 import { visibility } from '../sources.js';
 import { unlisted } from '../verifiers/attempts.js';
+import { drifted } from './drift.js';
 
 const SURFACES = [...new Set(Object.values(SURFACE_OF))];
 
@@ -24,26 +25,30 @@ const kindsOf = (surface: Surface): Kind[] => KINDS.filter((kind) => SURFACE_OF[
 const expects = ({ principal }: Caller, surface: Surface): boolean =>
   [principal.hidden, principal.visible, principal.locked].some((selection) => selection?.[surface] !== undefined);
 
+const excesses = {
+  'lists-hidden': 'that the config declares hidden',
+  'lists-unlocked': 'that the lock file does not allow',
+  'lists-by-order': 'that the caller is not otherwise listed',
+};
+
 function* tooMuch(survey: Survey, caller: Caller, kind: Kind, listing: Listing, when: string): Iterable<Part> {
   const { principal } = caller;
   const surface = SURFACE_OF[kind];
   const locked = principal.locked?.[surface] && new Set(principal.locked[surface]);
   const mayList = survey.plan.disclosure[surface] === 'challenge';
-  const causeFor = (name: string): string | undefined => {
-    if (declaredHidden(principal, { kind, name })) return mayList ? undefined : 'that the config declares hidden';
-    if (locked && !locked.has(name)) return 'that the lock file does not allow';
+  const causeFor = (name: string): keyof typeof excesses | undefined => {
+    if (declaredHidden(principal, { kind, name })) return mayList ? undefined : 'lists-hidden';
+    if (locked && !locked.has(name)) return 'lists-unlocked';
     // Resources come and go, so only the survey's own lists count for them.
     const comparable = kind !== 'resource' || listing === caller.lists.resource;
-    return comparable && survey.hiddenFrom(caller, kind).has(name)
-      ? 'that the caller is not otherwise listed'
-      : undefined;
+    return comparable && survey.hiddenFrom(caller, kind).has(name) ? 'lists-by-order' : undefined;
   };
   for (const { names, reply } of listing.pages) {
     for (const name of names) {
       const cause = causeFor(name);
-      const message = `A list${when} holds items ${cause}.`;
-      if (cause)
-        yield part.fail(caller, { severity: 'schema', items: [name], message, exchanges: as('hidden', reply) });
+      if (!cause) continue;
+      const message = `A list${when} holds items ${excesses[cause]}.`;
+      yield part.fail(caller, { severity: 'schema', cause, items: [name], message, exchanges: as('hidden', reply) });
     }
   }
 }
@@ -68,7 +73,8 @@ function* tooLittle(
     const items = found ? kinds.filter((kind) => kind !== 'resource').flatMap(hidden) : [pattern];
     const exchanges = as('hidden', lists[kinds[0] ?? 'tool'].pages.at(-1)?.reply);
     const message = `A list${when} lacks items that the config declares visible.`;
-    if (items.length > 0) yield part.fail(caller, { severity: 'hygiene', items, message, exchanges });
+    if (items.length > 0)
+      yield part.fail(caller, { severity: 'hygiene', cause: 'lacks-visible', items, message, exchanges });
   }
 }
 
@@ -87,7 +93,8 @@ function* deadPatterns(survey: Survey, caller: Caller): Iterable<Part> {
       (pattern) => pattern.includes('*') && !known.some(matcher([pattern])),
     );
     const message = 'A pattern under `hidden` matches nothing that anyone is listed, so nothing was tried for it.';
-    if (items.length > 0) yield part.warn(caller, { severity: 'hygiene', items, message, exchanges: [] });
+    if (items.length > 0)
+      yield part.warn(caller, { severity: 'hygiene', cause: 'idle-pattern', items, message, exchanges: [] });
   }
 }
 
@@ -102,6 +109,7 @@ export const expectations = defineCheck({
     yield* unlisted(survey, ...KINDS);
     const first = survey.callers.flatMap((caller) => [
       ...compare(survey, caller, caller.lists),
+      ...drifted(survey, caller),
       ...deadPatterns(survey, caller),
     ]);
     yield* first;

@@ -4,28 +4,23 @@ import {
   type AbilityTools,
   type Confirmation,
   type Counts,
-  type Limits,
   matcher,
   type Plan,
   type Principal,
   type Selection,
+  SetupError,
 } from '@mcp-exposure/probe';
 import type { Secrets } from '../credentials/secrets.js';
 import { resolveHooks } from '../hooks.js';
 import { presets } from '../presets.js';
 import { surfaces } from '../select.js';
+import { applyLock, type Lock, lockedItems, standsIn } from '../stored/lock.js';
+import { contextOf } from './context.js';
+import { layered } from './layered.js';
 import type { Loaded } from './load.js';
-import { type Caller, resolveCallers } from './principals.js';
+import { type ResolvedPrincipal, resolvePrincipals } from './principals.js';
 import { keyError, suggest, within } from './problems.js';
 import type { Config, Preset } from './types.js';
-
-const defaultLimits: Limits = {
-  requestMs: 30_000,
-  startMs: 60_000,
-  answerBytes: 64 * 1024 * 1024,
-  concurrency: 8,
-  retryMs: 180_000,
-};
 
 const defaultAbilities: AbilityTools = {
   discover: 'mcp-adapter-discover-abilities',
@@ -43,29 +38,21 @@ const defaultDisclosure: Plan['disclosure'] = {
   abilities: 'explain',
 };
 
-/** Later layers win, key by key. A key set to `undefined` does not count. */
-const layered = <T extends object>(base: T, ...layers: (Partial<T> | undefined)[]): T =>
-  Object.assign(
-    { ...base },
-    ...layers.map((layer) =>
-      Object.fromEntries(Object.entries(layer ?? {}).filter(([, value]) => value !== undefined)),
-    ),
-  );
-
 /** With the `g` or `y` flag, one match would decide where the next starts. */
 const stateless = (pattern: string | RegExp): RegExp =>
   new RegExp(pattern, new RegExp(pattern).flags.replace(/[gy]/g, ''));
 
-/** Applies the preset and the defaults, and fetches each principal's first credentials. */
+/** Applies the preset, the defaults and the lock file, and fetches each principal's first credentials. */
 export function resolvePlan(
   loaded: Loaded,
   secrets: Secrets,
   signal?: AbortSignal,
-): Promise<{ plan: Plan; callers: Caller[] }> {
+  lock?: Lock,
+): Promise<{ plan: Plan; callers: ResolvedPrincipal[] }> {
   const { config } = loaded;
   const preset: Preset = config.preset ? presets[config.preset] : {};
-  const context = { ...loaded, secrets, signal, limits: layered(defaultLimits, config.limits) };
   return within(loaded.label, async () => {
+    const context = await contextOf(loaded, secrets, signal);
     const chosenDisclosure = layered<Plan['chosenDisclosure']>({}, preset.disclosure, config.disclosure);
     const settings = {
       seed: config.seed ?? randomInt(2 ** 31),
@@ -80,17 +67,22 @@ export function resolvePlan(
       shared: config.shared ?? [],
       timing: config.timing ?? false,
       identity: layered<Plan['identity']>({ headers: [], query: [], meta: [], values: [] }, config.identity),
-      lockedItems: [],
-      absent: [],
       abilities: layered(defaultAbilities, preset.abilities, config.abilities),
       counts: countsOf(config, preset),
       confirmation: confirmationOf(config, preset),
       hooks: resolveHooks(context),
       limits: context.limits,
     };
-    const callers = await resolveCallers(context);
-    const principals = callers.map(({ principal }) => ({ ...principal, hidden: hiddenFrom(principal, preset) }));
-    return { plan: { ...settings, principals }, callers };
+    const { callers, missing } = await resolvePrincipals(context);
+    const present = callers.map(({ principal }) => ({ ...principal, hidden: hiddenFrom(principal, preset) }));
+    const needed = [...missing].filter(([name]) => !(lock && standsIn(lock, name, present)));
+    if (needed.length > 0) throw new SetupError(needed.map(([, { message }]) => message).join('\n'));
+    const principals = present.map((principal) => (lock ? applyLock(principal, lock, secrets) : principal));
+    const locked = lock ? lockedItems(lock, secrets) : [];
+    const absent = [...new Set(locked.map(({ principal }) => principal))]
+      .filter((name) => !present.some((principal) => principal.name === name))
+      .map((name) => ({ name, owns: config.principals[name]?.owns }));
+    return { plan: { ...settings, principals, lockedItems: locked, absent }, callers };
   });
 }
 

@@ -8,6 +8,8 @@ type Issue = z.core.$ZodIssue;
 export interface Problem {
   path: readonly PropertyKey[];
   cause: string;
+  /** A variable or a login is not there. Nothing is wrong with the file itself. */
+  missing?: boolean;
 }
 
 /** Thrown where the key is known and the file is not; `within` adds the file. */
@@ -17,6 +19,9 @@ export class KeyError extends SetupError {
   }
 }
 
+/** A principal's credentials are not on this machine, so a lock file may stand in for it. */
+export class MissingCredentials extends SetupError {}
+
 export const keyError = (path: readonly PropertyKey[], cause: string): KeyError => new KeyError([{ path, cause }]);
 
 export async function within<T>(file: string, work: () => T | Promise<T>): Promise<T> {
@@ -24,7 +29,8 @@ export async function within<T>(file: string, work: () => T | Promise<T>): Promi
     return await work();
   } catch (error) {
     if (!(error instanceof KeyError)) throw error;
-    throw new SetupError(error.problems.map((problem) => `${file}: ${describe(problem)}`).join('\n'));
+    const Thrown = error.problems.every(({ missing }) => missing) ? MissingCredentials : SetupError;
+    throw new Thrown(error.problems.map((problem) => `${file}: ${describe(problem)}`).join('\n'));
   }
 }
 

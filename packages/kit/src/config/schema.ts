@@ -1,7 +1,7 @@
-import { type Check, isObject } from '@mcp-exposure/probe';
+import { type Check, isLoopback, isObject } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import { messageOf } from './problems.js';
-import type { Config, PrincipalConfig } from './types.js';
+import type { Config, LoginConfig, PrincipalConfig } from './types.js';
 import {
   argv,
   callable,
@@ -33,9 +33,31 @@ export const endpointKeys = {
   cwd: name.optional().describe('Where the command runs, relative to this file.'),
 };
 
-const principal: z.ZodType<PrincipalConfig> = object({
+const reachKeys = {
   ...endpointKeys,
   fetch: callable().optional(),
+  server: object({ file: name, name }).optional().describe("An entry in an editor's mcp.json."),
+  tls: object({ ca: name.optional(), cert: name.optional(), key: name.optional(), passphrase: text.optional() })
+    .optional()
+    .describe('PEM files: a private CA, and a client certificate with its key.'),
+};
+
+export const loginSchema: z.ZodType<LoginConfig> = object({
+  url: url.optional(),
+  clientId: phrase.optional(),
+  clientSecret: phrase.optional(),
+  scope: phrase.optional(),
+  redirectUri: url
+    .refine(
+      (uri) => !URL.canParse(uri) || (/^http:/i.test(uri) && isLoopback(new URL(uri))),
+      'expected a loopback URL, such as http://127.0.0.1:8765/callback',
+    )
+    .optional(),
+  prompt: phrase.optional(),
+});
+
+const principal: z.ZodType<PrincipalConfig> = object({
+  ...reachKeys,
   headers: z
     .union([headersSchema, callable()], 'expected header names with their values')
     .optional()
@@ -52,7 +74,10 @@ const principal: z.ZodType<PrincipalConfig> = object({
   })
     .optional()
     .describe('OAuth client credentials.'),
-  server: object({ file: name, name }).optional().describe('An entry in an mcpServers file.'),
+  login: z
+    .union([flag, loginSchema], 'expected true, or settings such as clientId')
+    .optional()
+    .describe('Uses the tokens that "mcp-exposure login" keeps for this principal.'),
   hidden: object(surfaces(names)).optional().describe('What this caller must not see. * is a wildcard.'),
   visible: object(surfaces(names)).optional().describe('What this caller must see. * is a wildcard.'),
   denied: names.optional().describe('Exposed abilities that their own permission check denies to this caller.'),
@@ -110,8 +135,7 @@ export const overridableKeys = {
 export const configSchema: z.ZodType<Config> = object({
   $schema: z.string().optional(),
   version: z.literal(1, 'this release reads version 1 only, written without quotes').optional(),
-  ...endpointKeys,
-  fetch: callable().optional(),
+  ...reachKeys,
   principals: z
     .record(name, orEmpty(principal), {
       error: ({ code }) => (code === 'invalid_type' ? 'expected callers by name, such as admin and viewer' : undefined),

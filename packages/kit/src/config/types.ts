@@ -30,6 +30,35 @@ export interface EndpointConfig {
   env?: Record<string, string>;
   /** Relative to the config file, which is also the default. */
   cwd?: string;
+  /** An entry in an editor's `mcp.json`, which supplies the endpoint. */
+  server?: { file: string; name: string };
+  tls?: TlsConfig;
+}
+
+/** PEM files, relative to the config file. */
+export interface TlsConfig {
+  /** A CA to trust besides the usual ones. */
+  ca?: string;
+  /** A client certificate. */
+  cert?: string;
+  /** Its private key, unless that is in the same file. */
+  key?: string;
+  passphrase?: string;
+}
+
+/** How `mcp-exposure login` logs a principal in. */
+export interface LoginConfig {
+  /** The server to log in to, where the principal reaches it through a gateway. */
+  url?: string;
+  /** A registered client. Without one, the kit registers its own. */
+  clientId?: string;
+  clientSecret?: string;
+  /** By default, what the server asks for. */
+  scope?: string;
+  /** A loopback URL. By default `http://127.0.0.1:PORT/callback`, on a free port. */
+  redirectUri?: string;
+  /** OpenID's `prompt`. By default the user is asked to sign in again. */
+  prompt?: string;
 }
 
 /** The OAuth client credentials grant. */
@@ -52,8 +81,8 @@ export interface PrincipalConfig extends EndpointConfig {
   /** A command that prints a bearer token. It runs again when the token expires or is rejected. */
   token?: { command: readonly string[] };
   oauth?: OAuthConfig;
-  /** An entry in an `mcpServers` file, which supplies the endpoint. */
-  server?: { file: string; name: string };
+  /** Uses the tokens that `mcp-exposure login` keeps for this principal. */
+  login?: boolean | LoginConfig;
   /** What this caller must not see. An exact name is probed even when nobody lists it. */
   hidden?: Selection;
   /** What this caller must see. */

@@ -75,3 +75,11 @@ export const surfaces = <T extends z.ZodType>(
   resources: each.optional(),
   abilities: each.optional(),
 });
+
+const textKey =
+  /^(headers|env|command|args|oauth|login|tls|server|hooks|hidden|visible|denied|untried|principal|tool|tenant|owns|shared|refusals|identity)$/;
+const jsonKey = /^(arguments|altered)$/;
+
+/** Whether a parser must keep `007`, `1.10` or a 20-digit token under these keys from turning into another number. */
+export const wantsText = (keys: readonly string[]): boolean =>
+  keys.some((key) => textKey.test(key)) && !keys.some((key) => jsonKey.test(key));

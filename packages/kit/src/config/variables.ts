@@ -2,21 +2,46 @@ import { isObject } from '@mcp-exposure/probe';
 import type { Secrets } from '../credentials/secrets.js';
 import { KeyError, type Problem } from './problems.js';
 
-/** `${NAME}`, `${NAME:-default}`, the editors' `${env:NAME}`, and `$${` for a literal `${`. */
-const variable = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+/** `${NAME}`, `${NAME:-default}`, the editors' `${env:NAME}` and `${input:name}`, and `$${` for a literal `${`. */
+const variable = /\$\$\{|\$\{(env:)?([A-Za-z_]\w*|\/)(?::-([^}]*))?\}|\$\{(?:input|command|config):[^}]*\}/g;
 
-/** Fills in environment variables in every string, and tells `secrets` where each value came from. */
-export function expandVariables(root: unknown, secrets: Secrets, at: readonly PropertyKey[] = []): unknown {
+/** A value with its variables filled in, as far as `problems` allowed. */
+export interface Expanded {
+  value: unknown;
+  problems: Problem[];
+}
+
+/**
+ * Fills in variables in every string, and tells `secrets` where each value came from.
+ *
+ * @param builtIn - An editor's own variables, such as `workspaceFolder`.
+ */
+export function expandVariables(
+  root: unknown,
+  secrets: Secrets,
+  at: readonly PropertyKey[] = [],
+  builtIn: ReadonlyMap<string, string> = new Map(),
+): Expanded {
   const problems: Problem[] = [];
 
   function expandText(template: string, path: readonly PropertyKey[]): string {
-    const expanded = template.replace(variable, (_match, name?: string, fallback?: string) => {
-      if (name === undefined) return '${';
+    const expanded = template.replace(variable, (match, prefix?: string, name?: string, fallback?: string) => {
+      if (match === '$${') return '${';
+      if (name === undefined) {
+        problems.push({
+          path,
+          cause: `only an editor can fill in ${match}. Write \${env:NAME}, and set that variable`,
+        });
+        return '';
+      }
+      if (!prefix && (builtIn.has(name) || name === '/')) return builtIn.get(name) ?? match;
       const value = process.env[name];
       if (value) secrets.variable(name, value);
       // CI systems expand a missing secret to nothing, so an empty value is as wrong as none.
-      else if (fallback === undefined)
-        problems.push({ path, cause: `the environment variable ${name} is ${value === '' ? 'empty' : 'not set'}` });
+      else if (fallback === undefined) {
+        const cause = `the environment variable ${name} is ${value === '' ? 'empty' : 'not set'}`;
+        problems.push({ path, cause, missing: true });
+      }
       return value || (fallback ?? '');
     });
     if (expanded !== template) secrets.written(expanded, template);
@@ -35,7 +60,5 @@ export function expandVariables(root: unknown, secrets: Secrets, at: readonly Pr
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, child(item, key)]));
   }
 
-  const result = expand(root, at, []);
-  if (problems.length > 0) throw new KeyError(problems);
-  return result;
+  return { value: expand(root, at, []), problems };
 }

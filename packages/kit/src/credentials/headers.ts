@@ -1,22 +1,22 @@
-import { isDeepStrictEqual } from 'node:util';
 import { type HttpEndpoint, SetupError } from '@mcp-exposure/probe';
 import type { Context } from '../config/context.js';
-import { keyError, messageOf, parseWith } from '../config/problems.js';
+import { keyError, MissingCredentials, messageOf, parseWith } from '../config/problems.js';
 import type { PrincipalConfig } from '../config/types.js';
 import { headersSchema } from '../config/values.js';
 import { withDeadline } from '../deadline.js';
+import { loginIssuer } from './login/issuer.js';
 import { variableName } from './secrets.js';
-import { clientAuthorization, commandToken, oauthToken, renewing, type Token } from './tokens.js';
+import { clientAuthorization, commandToken, type Issuer, oauthToken, renewing } from './tokens.js';
 import { liftUserinfo, lowerCaseNames, withoutCredentials } from './url.js';
 
 type HeaderValues = Record<string, string>;
 
 /** Joins a principal's ways of logging in. Each value is noted as a secret before anything can send it. */
-export function credentialsOf(
+export async function credentialsOf(
   name: string,
   principal: PrincipalConfig & { url: string },
   context: Context,
-): Pick<HttpEndpoint, 'headers' | 'refresh'> {
+): Promise<Pick<HttpEndpoint, 'headers' | 'refresh'>> {
   const { secrets, limits, label } = context;
   const at = ['principals', name];
   const given = principal.headers ?? {};
@@ -29,6 +29,7 @@ export function credentialsOf(
     basic.authorization && 'a user in the URL',
     principal.token && 'token',
     principal.oauth && 'oauth',
+    principal.login && 'login',
   ].filter(Boolean);
   if (ways.length > 1) throw keyError(at, `has both ${ways.join(' and ')}; keep one`);
 
@@ -36,7 +37,8 @@ export function credentialsOf(
     try {
       return await work();
     } catch (error) {
-      throw new SetupError(`${label}: principals.${name}.${key}: ${messageOf(error)}`);
+      const Thrown = error instanceof MissingCredentials ? MissingCredentials : SetupError;
+      throw new Thrown(`${label}: principals.${name}.${key}: ${messageOf(error)}`);
     }
   }
   async function ask(): Promise<HeaderValues> {
@@ -45,8 +47,10 @@ export function credentialsOf(
       lowerCaseNames(parseWith(headersSchema, await withDeadline(given, limits.startMs))),
     );
   }
-  const issue = issuerOf(name, principal, context);
-  const token = issue && renewing(() => blaming(principal.oauth ? 'oauth' : 'token', issue));
+  const mayLogIn = principal.login ?? (ways.length === 0 && typeof given !== 'function');
+  const key = mayLogIn ? 'login' : principal.oauth ? 'oauth' : 'token';
+  const issue = await blaming(key, async () => (mayLogIn ? loginIssuer : issuerOf)(name, principal, context));
+  const token = issue && renewing((spent) => blaming(key, () => issue(spent)));
 
   async function headers(rejected?: HeaderValues): Promise<HeaderValues> {
     const all = { ...basic, ...(await ask()) };
@@ -55,15 +59,16 @@ export function credentialsOf(
     return all;
   }
   const refresh = async (rejected: HeaderValues): Promise<boolean> =>
-    !isDeepStrictEqual(await headers(rejected), rejected);
+    Object.entries(await headers(rejected)).some(([header, value]) => rejected[header] !== value);
   return { headers: () => headers(), ...((token || typeof given === 'function') && { refresh }) };
 }
 
 function issuerOf(
   name: string,
   { url, token, oauth }: PrincipalConfig & { url: string },
-  { secrets, limits, directory }: Context,
-): (() => Promise<Token>) | undefined {
+  context: Context,
+): Issuer | undefined {
+  const { secrets, limits, directory } = context;
   if (token) {
     secrets.command(token.command, name);
     return () => commandToken(token.command, directory, limits);
@@ -72,5 +77,5 @@ function issuerOf(
   secrets.url(oauth.tokenUrl, name);
   secrets.add(oauth.clientSecret, variableName(name, 'client secret'));
   secrets.headers({ 'client-secret': clientAuthorization(oauth) }, name);
-  return () => oauthToken(oauth, withoutCredentials(url), limits);
+  return () => oauthToken(oauth, withoutCredentials(url), context);
 }

@@ -1,6 +1,7 @@
-import { isObject, remember, SetupError } from '@mcp-exposure/probe';
+import { type Exchange, isObject, remember, SetupError } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import type { Secret, Secrets } from './secrets.js';
+import { noteShown } from './served.js';
 
 type Redact = (text: string) => string;
 
@@ -56,7 +57,7 @@ function replacer(secrets: readonly Secret[], sample: string): Redact {
     text.replace(any, (_all, ...groups) => rules[groups.findIndex((group) => group !== undefined)]?.standIn ?? '');
 }
 
-function mapText(value: unknown, redact: Redact): unknown {
+export function mapText(value: unknown, redact: Redact): unknown {
   if (typeof value === 'string') return redact(value);
   if (typeof value === 'number') return redact(String(value)) === String(value) ? value : redact(String(value));
   if (Array.isArray(value)) return value.map((item) => mapText(item, redact));
@@ -86,7 +87,7 @@ function worthHiding(secrets: Secrets, vocabulary: readonly string[]): Secret[] 
 /** Redacts data made of names and the kit's own words, where only a distinctive credential can be told apart. */
 export function redactNames<T>(data: T, secrets: Secrets): T {
   return redactor(
-    secrets.all.filter(({ distinctive }) => distinctive),
+    secrets.all.filter(({ distinctive, served }) => distinctive && !served),
     data,
   )(data);
 }
@@ -95,17 +96,20 @@ export function redactNames<T>(data: T, secrets: Secrets): T {
 export const redactText = (text: string, secrets: Secrets): string =>
   redactor(worthHiding(secrets, secrets.callers), text)(text);
 
-/** Ids, statuses and principals' names are the kit's own, and stay as they are whatever the credentials. */
+/** Ids, causes, statuses and principals' names are the kit's own, and stay as they are whatever the credentials. */
 export function redactReport(report: Report, secrets: Secrets): Report {
+  noteShown(report.checks, secrets);
+  const findings = report.checks.flatMap((result) => result.findings);
+  const items = [...report.matrix.map(({ name }) => name), ...findings.flatMap((finding) => finding.items)].join('\n');
   const vocabulary = [
     ...secrets.callers,
-    ...report.matrix.map(({ name }) => name),
-    ...report.checks.flatMap(({ id, findings }) => [
-      id,
-      ...findings.flatMap(({ items, message }) => [message, ...items]),
-    ]),
+    items,
+    ...report.checks.map(({ id }) => id),
+    ...findings.map(({ message }) => message),
   ];
-  const hidden = worthHiding(secrets, vocabulary);
+  const hidden = worthHiding(secrets, vocabulary).filter(
+    ({ served, value }) => !(served && items.includes(value.slice(0, recognisable))),
+  );
   const quoted = redactor(hidden, report);
   const named = redactor(
     hidden.filter(({ distinctive }) => distinctive),
@@ -113,21 +117,27 @@ export function redactReport(report: Report, secrets: Secrets): Report {
   );
   const except = <T extends object>(data: T, redact: typeof named, ...kept: string[]): T =>
     Object.fromEntries(Object.entries(data).map(([key, item]) => [key, kept.includes(key) ? item : redact(item)])) as T;
+  const shown = (exchange: Exchange): Exchange =>
+    except(exchange, quoted, 'role', 'principal', 'protocol', 'transport', 'verb', 'status');
   return {
     ...report,
     reason: quoted(report.reason),
     flags: named(report.flags),
     principals: report.principals.map((principal) => except(principal, named, 'name', 'protocols')),
     matrix: report.matrix.map((row) => ({ ...row, name: named(row.name) })),
-    checks: report.checks.map((result) => ({
-      ...except(result, named, 'id', 'status', 'requirement', 'fix', 'findings'),
+    checks: report.checks.map(({ doubts, ...result }) => ({
+      ...except(result, named, 'id', 'status', 'requirement', 'fix', 'findings', 'durationMs'),
       reason: quoted(result.reason),
       findings: result.findings.map((finding) => ({
-        ...except(finding, quoted, 'status', 'severity', 'principal', 'protocol', 'exchanges'),
-        exchanges: finding.exchanges.map((exchange) =>
-          except(exchange, quoted, 'role', 'principal', 'protocol', 'transport', 'status'),
-        ),
+        ...except(finding, quoted, 'status', 'severity', 'cause', 'principal', 'protocol', 'exchanges'),
+        exchanges: finding.exchanges.map(shown),
       })),
+      ...(doubts && {
+        doubts: doubts.map(({ exchange, ...doubt }) => ({
+          ...quoted(doubt),
+          ...(exchange && { exchange: shown(exchange) }),
+        })),
+      }),
     })),
   };
 }

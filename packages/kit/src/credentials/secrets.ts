@@ -7,6 +7,8 @@ export interface Secret {
   standIn: string;
   /** It could not turn up by chance. Any other value, such as `admin`, is replaced only with care. */
   distinctive: boolean;
+  /** The server handed it out. It may be an id as well, so it is left in the name of an item. */
+  served?: boolean;
 }
 
 const secretName = /token|secret|passw|passphrase|credential|authorization|cookie|apikey|signature/i;
@@ -57,6 +59,8 @@ export class Secrets {
   constructor() {
     for (const [name, value = ''] of Object.entries(process.env))
       if (namesSecret(name) && isUnusual(value.trim()) && !value.startsWith('/')) this.add(value, name);
+    for (const name of ['HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy'])
+      this.url(process.env[name] ?? '', 'proxy');
   }
 
   get all(): Secret[] {
@@ -80,11 +84,18 @@ export class Secrets {
     if (onlyVariables.test(value)) return text;
     if (!certain && this.callers.includes(value)) return this.#templates.get(value) ?? text;
     const distinctive = looksSecret(value) || (certain && isUnusual(value));
-    const known = this.#found.get(value);
+    const known = this.#found.get(value)?.served ? undefined : this.#found.get(value);
     const holder = (): string | undefined => Object.keys(process.env).find((key) => process.env[key] === value);
     const standIn = this.#templates.get(value) ?? known?.standIn ?? `\${${(distinctive && holder()) || name}}`;
     if (value) this.#found.set(value, { value, standIn, distinctive: distinctive || known?.distinctive === true });
     return value ? standIn : text;
+  }
+
+  /** Notes a credential that the server sent. */
+  served(text: string, name: string): void {
+    const value = text.trim();
+    if (value && value !== '…' && !value.includes('${') && !this.#found.has(value))
+      this.#found.set(value, { value, standIn: `\${${name}}`, distinctive: /^\S{16,}$/.test(value), served: true });
   }
 
   headers(headers: Record<string, string>, owner: string): Record<string, string> {

@@ -1,7 +1,7 @@
 import type { Limits } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import type { OAuthConfig } from '../config/types.js';
-import { post } from '../post.js';
+import { fetchWhole, type Network } from '../fetch.js';
 import { runCommand } from '../subprocess.js';
 import { basicAuthorization } from './url.js';
 
@@ -11,18 +11,21 @@ export interface Token {
   expiresAt?: number;
 }
 
+/** Gets a token other than `spent`, if it can. */
+export type Issuer = (spent?: string) => Promise<Token>;
+
 /** Gives the current token. Given one that a server rejected, it gives that token's successor. */
 export type TokenSource = (rejected?: string) => Promise<string>;
 
 const tokenText = /^[!-~]+$/;
 
 /** Keeps a token until shortly before it expires. Callers that need a new one at the same time share one request. */
-export function renewing(issue: () => Promise<Token>): TokenSource {
+export function renewing(issue: Issuer): TokenSource {
   let current: { value: string; renewAt: number } | undefined;
   let pending: Promise<string> | undefined;
 
   async function renew(): Promise<string> {
-    const { value, expiresAt = jwtExpiry(value) } = await issue();
+    const { value, expiresAt = jwtExpiry(value) } = await issue(current?.value);
     const life = expiresAt - Date.now();
     // A token that arrives expired points to a wrong clock, so the server is left to say when it is.
     current = { value, renewAt: life > 0 ? expiresAt - Math.min(30_000, life / 4) : Infinity };
@@ -66,7 +69,7 @@ const granted = z.object({
 const refused = z.object({ error: z.string(), error_description: z.string().optional() });
 
 /** The client credentials grant of RFC 6749, section 4.4. */
-export async function oauthToken(oauth: OAuthConfig, serverUrl: string, limits: Limits): Promise<Token> {
+export async function oauthToken(oauth: OAuthConfig, serverUrl: string, network: Network): Promise<Token> {
   const { tokenUrl, clientId, clientSecret, scope, audience, resource = serverUrl } = oauth;
   const form = new URLSearchParams({
     grant_type: 'client_credentials',
@@ -80,8 +83,9 @@ export async function oauthToken(oauth: OAuthConfig, serverUrl: string, limits: 
     ...(oauth.clientAuth !== 'post' && { authorization: clientAuthorization(oauth) }),
   };
   const asked = Date.now();
-  const { ok, status, text } = await post(tokenUrl, headers, form.toString(), limits);
-  const answer = parseJson(text);
+  const response = await fetchWhole(tokenUrl, { method: 'POST', headers, body: form }, network);
+  const { ok, status } = response;
+  const answer = parseJson(await response.text());
   const token = ok ? granted.safeParse(answer).data : undefined;
   if (token) return { value: token.access_token, expiresAt: token.expires_in && asked + token.expires_in * 1000 };
   const { error = 'no access_token', error_description: detail } = refused.safeParse(answer).data ?? {};

@@ -24,7 +24,7 @@ export type Baseline = z.output<typeof baselineSchema>;
 type KnownFinding = z.output<typeof entrySchema>;
 
 export async function readBaseline(file: string, checks: readonly Check[]): Promise<Baseline> {
-  const baseline = await readStored(file, baselineSchema);
+  const baseline = await readStored(file, baselineSchema, 1);
   const ids = checks.map(({ id }) => id);
   for (const [index, { check }] of baseline.findings.entries())
     if (!ids.includes(check))
@@ -131,6 +131,7 @@ export async function writeBaseline(
     [...added, ...old.filter((entry) => !stale.has(entry))].map((entry) => [keyOf(entry), entry]),
   );
   const findings = [...entries].sort(([a], [b]) => byText(a, b)).map(([, entry]) => entry);
-  await writeStored(file, { seed, findings });
-  return { version: 1, seed, findings };
+  const baseline: Baseline = { version: 1, seed, findings };
+  await writeStored(file, baseline);
+  return baseline;
 }

@@ -22,7 +22,7 @@ export function activePath(kind: Kind, loaded: Loaded): string | undefined {
 }
 
 /** Plain JSON with no unknown keys: anything else would be lost when the file is written again. */
-export async function readStored<T>(file: string, schema: z.ZodType<T>): Promise<T> {
+export async function readStored<T>(file: string, schema: z.ZodType<T>, newest: number): Promise<T> {
   const text = await readText(file);
   let data: unknown;
   try {
@@ -34,13 +34,14 @@ export async function readStored<T>(file: string, schema: z.ZodType<T>): Promise
       `${shownPath(file)}${line}: is not valid JSON; look for a comment, a stray comma or a merge conflict`,
     );
   }
-  if (isObject(data) && typeof data.version === 'number' && data.version !== 1)
-    throw new SetupError(`${shownPath(file)}: version: is ${data.version}, and this release reads version 1 only`);
+  if (isObject(data) && typeof data.version === 'number' && data.version > newest)
+    throw new SetupError(
+      `${shownPath(file)}: version: is ${data.version}, and this release reads up to version ${newest}. Upgrade mcp-exposure.`,
+    );
   return within(shownPath(file), () => parseWith(schema, data));
 }
 
-export const writeStored = (file: string, data: object): Promise<void> =>
-  replaceFile(file, `${printableJson({ version: 1, ...data })}\n`);
+export const writeStored = (file: string, data: object): Promise<void> => replaceFile(file, `${printableJson(data)}\n`);
 
 /** By code unit, so that the order is the same in every locale. */
 export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);

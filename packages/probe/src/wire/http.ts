@@ -1,26 +1,11 @@
-import { pipeline, Readable, type Transform } from 'node:stream';
-import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
+import { Readable } from 'node:stream';
 import type { FetchHandler, HttpEndpoint } from '../model/plan.js';
+import { decompressed } from './compression.js';
 import { type HttpRequest, type HttpResponse, overNetwork } from './network.js';
 
 export type { HttpRequest, HttpResponse };
 
 const MAX_REDIRECTS = 5;
-
-// With these flush modes an empty body, as for a 202, is no error.
-const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
-const decoders = new Map([
-  ['gzip', unzip],
-  ['deflate', unzip],
-  ['br', (): Transform => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })],
-]);
-
-/** The kit asks for no compression, which would hold back events. Some servers compress all the same. */
-function decompressed(response: HttpResponse): HttpResponse {
-  const { 'content-encoding': coding = '', 'content-length': _length, ...headers } = response.headers;
-  const decoder = decoders.get(coding.toLowerCase());
-  return decoder ? { ...response, headers, body: pipeline(response.body, decoder(), () => {}) } : response;
-}
 
 async function inProcess(handler: FetchHandler, { url, ...init }: HttpRequest): Promise<HttpResponse> {
   const { signal } = init;
@@ -44,9 +29,7 @@ async function withinOrigin(endpoint: HttpEndpoint, request: HttpRequest): Promi
   let { url } = request;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     const next = { ...request, url };
-    const response = endpoint.fetch
-      ? await inProcess(endpoint.fetch, next)
-      : decompressed(await overNetwork(next, endpoint.tls));
+    const response = endpoint.fetch ? await inProcess(endpoint.fetch, next) : await overNetwork(next, endpoint.tls);
     endpoint.received?.(response.headers);
     const { location } = response.headers;
     if (![301, 302, 307, 308].includes(response.status) || !location || !URL.canParse(location, url)) return response;

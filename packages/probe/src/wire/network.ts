@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import { createSecureContext } from 'node:tls';
 import type { Dispatcher } from 'undici';
 import type { Tls } from '../model/plan.js';
+import { decompressed } from './compression.js';
 import { explained } from './network-errors.js';
 import { proxyFor } from './proxy.js';
 
@@ -71,7 +72,8 @@ export async function overNetwork({ url, ...request }: HttpRequest, tls: Tls = s
       .request({ ...request, origin: target.origin, path: target.pathname + target.search })
       .then(({ statusCode, headers, body }) => {
         const entries = Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]);
-        resolve({ status: statusCode, headers: Object.fromEntries(entries), body: body.on('error', () => {}) });
+        body.on('error', () => {});
+        resolve(decompressed({ status: statusCode, headers: Object.fromEntries(entries), body }));
       })
       .catch((error) => reject(explained(error, target, proxy)))
       .finally(() => signal.removeEventListener('abort', abort));

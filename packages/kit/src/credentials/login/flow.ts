@@ -1,0 +1,102 @@
+import { SetupError } from '@mcp-exposure/probe';
+import * as oauth from 'oauth4webapi';
+import type { LoginConfig } from '../../config/types.js';
+import { untilAborted } from '../../deadline.js';
+import type { Network } from '../../fetch.js';
+import { type Discovered, discover, secure } from './discovery.js';
+import { clientAuth, failure, requestOptions, tokensOf } from './oauth.js';
+import { awaitRedirect } from './redirect.js';
+import type { StoredLogin } from './store.js';
+
+const PATIENCE_MINUTES = 10;
+
+type Settings = LoginConfig & { url: string };
+
+/** The authorization code flow with PKCE. `visit` brings the user to the page where they sign in. */
+export async function authorize(
+  settings: Settings,
+  network: Network & { signal?: AbortSignal },
+  visit: (page: string) => Promise<void>,
+): Promise<Omit<StoredLogin, 'version' | 'name' | 'folders'>> {
+  const { url } = settings;
+  const { signal } = network;
+  const found = await untilAborted(() => discover(url, network), signal);
+  const { server, resource } = found;
+  const page = new URL(secure(`${server.authorization_endpoint}`, url));
+  const [state, verifier] = [oauth.generateRandomState(), oauth.generateRandomCodeVerifier()];
+  const redirect = await awaitRedirect(state, settings.redirectUri);
+  const late = AbortSignal.timeout(PATIENCE_MINUTES * 60_000);
+  try {
+    const client = await clientOf(settings, server, redirect.uri, network);
+    const query = {
+      response_type: 'code',
+      client_id: client.client_id,
+      redirect_uri: redirect.uri,
+      state,
+      code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
+      code_challenge_method: 'S256',
+      resource,
+      ...scopeAndPrompt(settings, found),
+    };
+    for (const [name, value] of Object.entries(query)) if (value) page.searchParams.set(name, value);
+    await visit(page.href);
+    const answer = await untilAborted(() => untilAborted(() => redirect.arrived, late), signal);
+
+    const code = oauth.validateAuthResponse(server, client, answer, state);
+    const options = { ...requestOptions(url, network), additionalParameters: { resource } };
+    const auth = clientAuth(client);
+    const sent = await oauth.authorizationCodeGrantRequest(server, client, auth, code, redirect.uri, verifier, options);
+    const granted = await oauth.processAuthorizationCodeResponse(server, client, sent);
+    const { issuer, token_endpoint, id_token_signing_alg_values_supported } = server;
+    const kept = { issuer, token_endpoint, id_token_signing_alg_values_supported };
+    return { url, resource, server: kept, client, ...tokensOf(granted) };
+  } catch (error) {
+    if (late.aborted) throw new SetupError(`Nobody signed in within ${PATIENCE_MINUTES} minutes.`);
+    throw error instanceof SetupError ? error : failure(`The login at ${server.issuer} failed`, error);
+  } finally {
+    redirect.close();
+  }
+}
+
+function scopeAndPrompt(settings: Settings, { server, scope: asked }: Discovered): { scope: string; prompt: string } {
+  const scopes = new Set((settings.scope ?? asked)?.match(/\S+/g));
+  // Alone, it would take the place of the server's default scope.
+  if (scopes.size > 0 && server.scopes_supported?.includes('offline_access')) scopes.add('offline_access');
+  // Without `login`, a browser that is still signed in would make the second principal the same user as the first.
+  // OpenID gives a refresh token only with `consent`.
+  const prompts = scopes.has('offline_access') ? ['login', 'consent'] : ['login'];
+  return { scope: [...scopes].join(' '), prompt: settings.prompt ?? prompts.join(' ') };
+}
+
+async function clientOf(
+  { url, clientId, clientSecret }: Settings,
+  server: oauth.AuthorizationServer,
+  redirectUri: string,
+  network: Network,
+): Promise<StoredLogin['client']> {
+  const offered = server.token_endpoint_auth_methods_supported ?? ['none', 'client_secret_basic'];
+  if (clientId)
+    return { client_id: clientId, client_secret: clientSecret, secretInForm: !offered.includes('client_secret_basic') };
+  const advice = `Register a client there with the redirect URI ${redirectUri}, and pass --client-id and --redirect-uri`;
+  if (!server.registration_endpoint) throw new SetupError(`${server.issuer} does not register clients. ${advice}.`);
+  const method = ['none', 'client_secret_basic', 'client_secret_post'].find((known) => offered.includes(known));
+  const metadata = {
+    client_name: 'mcp-exposure',
+    application_type: 'native',
+    redirect_uris: [redirectUri],
+    response_types: ['code'],
+    grant_types: ['authorization_code', 'refresh_token'].filter(
+      (grant) => server.grant_types_supported?.includes(grant) ?? true,
+    ),
+    token_endpoint_auth_method: method,
+  };
+  try {
+    const sent = await oauth.dynamicClientRegistrationRequest(server, metadata, requestOptions(url, network));
+    const client = await oauth.processDynamicClientRegistrationResponse(sent);
+    const agreed = client.token_endpoint_auth_method ?? method;
+    const secret = agreed === 'none' ? undefined : client.client_secret?.toString();
+    return { client_id: client.client_id, client_secret: secret, secretInForm: agreed === 'client_secret_post' };
+  } catch (error) {
+    throw new SetupError(`${failure(`${server.issuer} did not register a client`, error).message}. ${advice}.`);
+  }
+}

@@ -1,0 +1,64 @@
+import { isObject } from '@mcp-exposure/probe';
+import { isPlainHeader, looksSecret, namesSecret, type Secrets, variableName } from './secrets.js';
+
+/** Their names speak of credentials, and their values are a challenge, a policy or a count. */
+const aboutCredentials = /^(www|proxy)-authenticate$|^access-control-|ratelimit|rate-limit|-scopes$/i;
+
+/** Members of an answer that hold a credential. A `token` alone may as well be a cursor. */
+const credentialMember =
+  /^((access|refresh|id|session|auth|bearer|api)[-_]?token|(api|private|secret)[-_]?key|(client[-_]?)?secret|password|authorization)$/i;
+
+const jwt = /\beyJ[\w-]{8,}\.[\w-]+\.[\w-]*/g;
+
+/** Besides what `looksSecret` knows: letters that make no word, and base64 that its signs have cut into short runs. */
+const looksRandom = (value: string): boolean =>
+  looksSecret(value) ||
+  /[a-z]{24}|\d{20}/i.test(value) ||
+  (value.length >= 20 && (value.match(/[a-z][A-Z\d]|\d[A-Za-z]|[A-Z]\d/g)?.length ?? 0) >= 4);
+
+/** Notes the credentials in headers that are named for them, so that an echo in any later answer is known. */
+export function noteServed(headers: Record<string, string>, secrets: Secrets): void {
+  for (const [header, value] of Object.entries(headers)) {
+    if (!namesSecret(header) || aboutCredentials.test(header)) continue;
+    const name = header === 'mcp-session-id' ? 'SESSION' : variableName('server', header);
+    // A cookie's value comes before its attributes. A comma in `Expires` is followed by no `=`.
+    const cookies = value.matchAll(/(?:^|,)\s*[^=;,\s]+="?([^;,"]+)/g);
+    if (header === 'set-cookie') for (const [, cookie = ''] of cookies) secrets.served(cookie, name);
+    else secrets.served(value.replace(/^(bearer|basic|token) +/i, ''), name);
+  }
+}
+
+/** Notes what else looks like a credential in the exchanges that a report shows. */
+export function noteShown(data: unknown, secrets: Secrets): void {
+  if (typeof data === 'string') {
+    for (const [token] of data.matchAll(jwt)) secrets.served(token, 'SERVER_JWT');
+    // A tool's result is often JSON within text.
+    for (const [, member = '', value] of data.matchAll(/"([\w-]{1,20})"\s*:\s*"([^"\\]+)"/g))
+      noteMember(member, value, secrets);
+  } else if (Array.isArray(data)) for (const item of data) noteShown(item, secrets);
+  else if (isObject(data))
+    for (const [key, value] of Object.entries(data)) {
+      // What the kit sent is needed to send it again.
+      if (key === 'request') continue;
+      if (key === 'headers' && isObject(value)) noteHeaders(value, secrets);
+      noteMember(key, value, secrets);
+      noteShown(value, secrets);
+    }
+}
+
+function noteMember(member: string, value: unknown, secrets: Secrets): void {
+  if (typeof value === 'string' && credentialMember.test(member)) secrets.served(value, variableName('server', member));
+}
+
+function noteHeaders(headers: Record<string, unknown>, secrets: Secrets): void {
+  for (const [header, value] of Object.entries(headers)) {
+    if (typeof value !== 'string' || isPlainHeader(header)) continue;
+    noteServed({ [header]: value }, secrets);
+    const name = variableName('server', header);
+    // Base64 may hold a slash, but in a URL that ends a part.
+    const words = value.match(/:\/\/|^</.test(value) || value.startsWith('/') ? /[\w.~%-]+/g : /[\w.~+/%-]+/g) ?? [];
+    for (const word of words.filter(looksRandom)) secrets.served(word, name);
+    for (const [, key = '', given = ''] of value.matchAll(/([\w-]+)="?([^\s"&;,>]+)/g))
+      if (namesSecret(key) && !aboutCredentials.test(header)) secrets.served(given, name);
+  }
+}
