@@ -14,6 +14,7 @@ export interface DiskStoreOptions extends MemoryStoreOptions {
 }
 
 const FORMAT = 1;
+const decoder = new TextDecoder();
 const POLL_MS = 500;
 /** A lock this old was left by a process that died. */
 const STALE_LOCK_MS = 3000;
@@ -83,12 +84,15 @@ export function diskStore({ directory: given, ...bounds }: DiskStoreOptions): St
 
 /** Synchronous, since it runs for every request and the thread pool would cost more than the read. */
 function load(file: string): Fields | undefined {
-  if (!statSync(file, { throwIfNoEntry: false })) return undefined;
   try {
-    const { version, fields } = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    if (!statSync(file, { throwIfNoEntry: false })) return undefined;
+    const { version, fields = {} } = JSON.parse(decoder.decode(readFileSync(file)));
     if (version !== FORMAT) throw new Error(`its version is ${version}, and this release reads ${FORMAT}`);
-    return fields;
+    if (Object.values(fields).some((value) => typeof value !== 'string')) throw new Error('a field is not text');
+    return applyChanges(fields, {});
   } catch (cause) {
+    // Where the home directory is a file such as /dev/null, nothing can have been saved.
+    if ((cause as NodeJS.ErrnoException).code === 'ENOTDIR') return undefined;
     throw new Error(`Cannot read the settings in ${file}: ${(cause as Error).message}`, { cause });
   }
 }

@@ -15,7 +15,8 @@ import type { Changes, Store } from './store.js';
 
 /** Reads and writes the records that hold the owner's choices, and puts back those that the store has lost. */
 export interface Keeper {
-  read(record: string, deployment: Deployment): Promise<{ choices: Choices; revision: string }>;
+  /** Only a process that is `serving` counts as a deployment. A script that holds the controls may have no policy. */
+  read(record: string, deployment: Deployment, serving?: boolean): Promise<{ choices: Choices; revision: string }>;
   /** An undefined value resets its control. */
   write(record: string, deployment: Deployment, values: Map<string, string | undefined>): Promise<void>;
 }
@@ -26,11 +27,23 @@ export type Seen = Map<string, { choices: Choices; look: number }>;
 let looks = 0;
 
 export function createKeeper(store: Store, seen: Seen, log: Log): Keeper {
+  const startedAt = Date.now();
+  const lastDeployed = new Map<string, string>();
+
+  /** Whether a choice now lives under a more open policy than its note says. A stricter one after that must win. */
+  function hasOpened(name: string, { value, under, at }: Choice, deployed: string): boolean {
+    // A replica from before the choice is on its way out, and no later deployment.
+    const later = (lastDeployed.get(name) ?? deployed) !== deployed || at <= startedAt;
+    lastDeployed.set(name, deployed);
+    if (value === undefined || name === 'paused' || openness(name, value) <= 0) return false;
+    return under === undefined || (later && openness(name, deployed) > openness(name, under));
+  }
+
   function remember(record: string, choices: Choices, look: number): void {
     if (choices.size > 0 && look > (seen.get(record)?.look ?? 0)) seen.set(record, { choices, look });
   }
 
-  const read: Keeper['read'] = async (record, deployment) => {
+  const read: Keeper['read'] = async (record, deployment, serving) => {
     const look = ++looks;
     const known = seen.get(record)?.choices ?? [];
     const fields = (await store.read('settings', record)) ?? {};
@@ -43,11 +56,9 @@ export function createKeeper(store: Store, seen: Seen, log: Log): Keeper {
       repairs.push(encodeChoice(name, ours), { revision: randomUUID() });
     }
     const restoring = repairs.length > 0;
-    for (const [name, choice] of choices) {
-      // Notes the most open policy that a choice has lived under, so that any stricter one after it is noticed.
+    for (const [name, choice] of serving ? choices : []) {
       const under = deployedValue(name, deployment);
-      if (choice.value === undefined || openness(name, choice.value) <= 0 || name === 'paused') continue;
-      if (choice.under !== undefined && openness(name, under) <= openness(name, choice.under)) continue;
+      if (!hasOpened(name, choice, under)) continue;
       choices.set(name, { ...choice, under });
       repairs.push(encodeNote(name, { ...choice, under }));
     }

@@ -66,9 +66,9 @@ export function createControls(
   const recordOf = (site?: string): string => (site === undefined ? id : JSON.stringify([id, String(site)]));
   const deploymentOf = (site?: string): Awaitable<Deployment> => (site === undefined ? deployed() : OPEN);
 
-  async function read(site?: string): Promise<Settings> {
+  async function read(site: string | undefined, serving: boolean): Promise<Settings> {
     const deployment = await deploymentOf(site);
-    const { choices, revision } = await keeper.read(recordOf(site), deployment);
+    const { choices, revision } = await keeper.read(recordOf(site), deployment, serving && site === undefined);
     const value = (name: string): string => valueInForce(name, choices.get(name), deployment);
     return {
       tier: value('tier') as Tier,
@@ -78,9 +78,9 @@ export function createControls(
     };
   }
 
-  async function settingsFor(site?: string): Promise<Settings> {
-    if (site === undefined) return read();
-    const [server, own] = await Promise.all([read(), read(site)]);
+  async function settingsFor(site?: string, serving = true): Promise<Settings> {
+    if (site === undefined) return read(site, serving);
+    const [server, own] = await Promise.all([read(undefined, serving), read(site, serving)]);
     return {
       tier: reaches(server.tier, own.tier) ? own.tier : server.tier,
       paused: server.paused || own.paused,
@@ -95,7 +95,7 @@ export function createControls(
   }
 
   const controlsOf = (site?: string): SiteControls => ({
-    settings: () => settingsFor(site),
+    settings: () => settingsFor(site, false),
     setTier: async (tier) => change(site, ['tier', assertTier(tier, `Server "${id}"`)]),
     setEnabled: async (tool, enabled) => change(site, [SWITCH + (await toolNamed(tool)), flag(enabled)]),
     setPaused: async (paused) => change(site, ['paused', flag(paused)]),

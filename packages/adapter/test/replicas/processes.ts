@@ -56,6 +56,8 @@ export async function startRedis() {
     url: `redis://127.0.0.1:${port}`,
     start,
     kill: () => stop(child),
+    /** Deletes what a killed Redis has on disk. */
+    wipe: () => rm(join(dir, 'appendonlydir'), { recursive: true }),
     signal: (name) => child.kill(name),
     async close() {
       await stop(child);

@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, connect as dial } from 'node:net';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { memoryStore } from '@mcp-exposure/adapter';
+import { diskStore, memoryStore } from '@mcp-exposure/adapter';
 import { redisStore } from '@mcp-exposure/adapter/redis';
 import { createClient } from 'redis';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -76,6 +79,9 @@ function contract(open) {
 
 describe('the memory store', () => contract(async () => Array(2).fill(memoryStore())));
 
+describe('the disk store', () =>
+  contract(async () => Array(2).fill(diskStore({ directory: join(process.env.XDG_STATE_HOME, randomUUID()) }))));
+
 describe.skipIf(NO_REDIS)('the Redis store (needs redis-server)', () => {
   let redis: Awaited<ReturnType<typeof startRedis>>;
   beforeAll(async () => {
@@ -96,7 +102,7 @@ describe.skipIf(NO_REDIS)('the Redis store (needs redis-server)', () => {
   test('its keys carry the version of their format', async () => {
     await (await connect({})).write('settings', 'shop', { tier: 'write' });
     const client = await createClient({ url: redis.url }).connect();
-    onTestFinished(() => client.destroy());
+    onTestFinished(() => client.disconnect());
     expect(await client.hGetAll('mcp-exposure:v1:settings:shop')).toEqual({ tier: 'write' });
     expect(await client.pubSubChannels('mcp-exposure:*')).toEqual(['mcp-exposure:v1:events:0']);
   });
@@ -113,6 +119,32 @@ describe.skipIf(NO_REDIS)('the Redis store (needs redis-server)', () => {
     await ours.publish('ours');
     await vi.waitFor(() => expect(heard).toEqual(['ours']));
     expect(await ours.read('settings', 'apart')).toBeUndefined();
+  });
+
+  test('a connection that dies without a reset is replaced, also under traffic', async () => {
+    const sockets = [];
+    const relay = createServer((near) => {
+      const far = dial(Number(new URL(redis.url).port), '127.0.0.1');
+      for (const socket of [near, far]) sockets.push(socket.on('error', () => {}));
+      near.pipe(far).pipe(near);
+    }).listen(0, '127.0.0.1');
+    await once(relay, 'listening');
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => [vi.useRealTimers(), relay.close(), sockets.map((socket) => socket.destroy())]);
+    const store = await connect({ url: `redis://127.0.0.1:${relay.address().port}`, prefix: 'dead' });
+    const heard = [];
+    await store.subscribe((message) => heard.push(message));
+
+    for (const socket of sockets) socket.unpipe().resume();
+    const reads = [];
+    for (let second = 0; second < 8; second++) {
+      reads.push(store.read('settings', 'shop').catch(() => 'failed'));
+      await vi.advanceTimersByTimeAsync(1000);
+    }
+    expect(new Set(await Promise.all(reads))).toEqual(new Set(['failed']));
+    vi.useRealTimers();
+    await vi.waitFor(() => store.publish('back'), 20_000);
+    await vi.waitFor(() => expect(heard).toEqual([undefined, 'back']), 20_000);
   });
 
   test('while Redis is down nothing is queued, and afterwards subscribers learn of the gap', async () => {
