@@ -167,5 +167,5 @@ test('one check reads as it does in the whole report', () => {
   const text = renderCheck(mixed.checks[3], mixed);
   expect(render('pretty', mixed)).toContain(text.slice(0, text.indexOf('Requirement:')));
   expect(text).toContain('Prompt payroll disabled');
-  expect(renderCheck(mixed.checks[4], mixed)).toMatch(/Two tools were not called[\s\S]*untried:/);
+  expect(renderCheck(mixed.checks[4], mixed)).toMatch(/not called\n +Items +user_purge, no[\s\S]*untried:/);
 });

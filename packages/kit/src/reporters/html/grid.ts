@@ -79,7 +79,7 @@ export function grid(report: Report): Markup {
   return markup`<div class="controls">
 <label>Name <input id="filter" type="search"></label>
 <label>Show <select id="show"><option value="all">all items</option><option value="hidden">hidden from someone</option><option value="findings">with findings</option></select></label>
-<button id="previous" type="button">Previous</button><button id="next" type="button">Next</button>
+<span><button id="previous" type="button">Previous</button> <button id="next" type="button">Next</button></span>
 <span id="range" role="status"></span>
 </div>
 <noscript>The grid needs JavaScript. The JSON report holds the same rows under "matrix".</noscript>

@@ -36,6 +36,7 @@ thead th, td:first-child, #grid td, small { white-space: nowrap; } tbody th { mi
 .controls { display: flex; flex-wrap: wrap; gap: .5rem 1rem; align-items: center; margin-bottom: .5rem; }
 input, select, button { padding: .2rem .5rem; font: inherit; } [aria-disabled=true] { opacity: .5; }
 @media (max-width: 40rem) { body { padding: .9rem; } h1 { font-size: 1.15rem; } th, td { padding: .3rem; }
+  #grid .badge { display: block; width: fit-content; }
   .checks thead { display: none; } .checks tr { display: block; padding: .4rem 0; border-bottom: 1px solid var(--rule); }
   .checks tbody th, .checks td { display: inline; border: 0; } .checks td:last-child { display: block; } }
 `;
