@@ -4,7 +4,7 @@ import type { CallLevel } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import { type Loaded, load, type Source, sourceOf } from './config/load.js';
 import { resolvePlan } from './config/plan.js';
-import type { Caller } from './config/principals.js';
+import type { ResolvedPrincipal } from './config/principals.js';
 import { parseWith, within } from './config/problems.js';
 import { overridableKeys } from './config/schema.js';
 import type { Config } from './config/types.js';
@@ -17,7 +17,7 @@ import { type Progress, type RunOptions, runChecks, type Writers } from './runne
 import { allChecks, selectChecks } from './select.js';
 import { applyBaseline, readBaseline, writeBaseline } from './stored/baseline.js';
 import { activePath, storedPath } from './stored/file.js';
-import { applyLock, readLock } from './stored/lock.js';
+import { readLock } from './stored/lock.js';
 
 const none = { hidden: 0, tried: 0 };
 const NOTHING = { tools: none, prompts: none, resources: none, abilities: none };
@@ -75,7 +75,7 @@ export async function loadWith(source: Source, options: CheckOptions, secrets: S
 }
 
 /** A command that left one of these out would reach another server, or call more, than the run did. */
-function flagsOf({ config, overridden = [] }: Loaded, callers: readonly Caller[]): string[] {
+function flagsOf({ config, overridden = [] }: Loaded, callers: readonly ResolvedPrincipal[]): string[] {
   const shown = callers.map((caller) => caller.shown);
   const url = shown.find(({ name, url }) => url && !config.principals[name]?.url)?.url;
   const principals = shown
@@ -112,11 +112,10 @@ export async function run(
   let baseline =
     baselineFile && (!accept || existsSync(baselineFile)) ? await readBaseline(baselineFile, known) : undefined;
 
-  const { plan, callers } = await untilAborted(() => resolvePlan(loaded, secrets, signal), signal);
+  const { plan, callers } = await untilAborted(() => resolvePlan(loaded, secrets, signal, lock), signal);
   const seed = loaded.config.seed ?? baseline?.seed ?? plan.seed;
-  const principals = plan.principals.map((principal) => (lock ? applyLock(principal, lock, secrets) : principal));
   const asked: { writers?: Writers; agreed?: boolean } = {};
-  const outcome = await runChecks({ ...plan, seed, principals }, selected, {
+  const outcome = await runChecks({ ...plan, seed }, selected, {
     signal,
     onProgress,
     async ask(writers) {

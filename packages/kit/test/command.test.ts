@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checks } from '@mcp-exposure/suites';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { listen } from '../../../fixtures/src/sdk/listen.js';
+import { writeLogin } from '../src/credentials/login/store.js';
 import { endpoint, project, root, shop, twoCallers } from './project.js';
 
 const configName = 'mcp-exposure.config.json';
@@ -161,7 +162,7 @@ describe('matrix', () => {
     const [correct, dead] = [await shop(), await shop({ faults: [showsAll] })];
     const { run, read } = project({ 'ci/staging.json': { ...twoCallers(correct.url), only: 'listing/expectations' } });
     expect((await run('matrix', '--lock', 'ci/staging.json')).stdout).toMatch(/^yes +- +- +tools +billing_export$/m);
-    expect(JSON.parse(read('ci/staging.lock.json')).principals.viewer.prompts).toEqual(['welcome_note']);
+    expect(Object.keys(JSON.parse(read('ci/staging.lock.json')).principals.viewer.prompts)).toEqual(['welcome_note']);
     expect((await run('check', 'ci/staging.json')).code).toBe(0);
     expect(await run('check', 'ci/staging.json', '--url', dead.url)).toMatchObject({
       code: 1,
@@ -223,6 +224,35 @@ describe('init', () => {
         viewer: { env: { FAULTY_TOKEN: '${VIEWER_FAULTY_TOKEN}' } },
       },
     });
+  });
+
+  test('with no flags, takes the server and the callers from this folder’s logins', async () => {
+    const { url } = await shop();
+    const { run, read, path } = project();
+    for (const name of ['admin', 'viewer']) {
+      const [server, client] = [{ issuer: url }, { client_id: 'kit', secretInForm: false }];
+      const folders = [realpathSync(path('.'))];
+      await writeLogin({ version: 1, name, url, folders, resource: url, server, client, accessToken: `${name}-token` });
+    }
+    expect(await run('init')).toMatchObject({ code: 0, stdout: expect.stringContaining('MCP_EXPOSURE_TOKEN_VIEWER') });
+    const principals = { admin: { login: true }, viewer: { login: true } };
+    expect(parse(read('mcp-exposure.config.yaml'))).toEqual({ version: 1, url, principals });
+  });
+
+  test('offers the servers of an editor’s file, as callers or as one server', async () => {
+    const { url } = await shop();
+    const entry = (token) => ({ type: 'http', url, headers: { Authorization: `Bearer ${token}` } });
+    const servers = { full: entry('admin-token'), limited: entry('viewer-token') };
+    const { run, read } = project({ '.vscode/mcp.json': { servers } }, { ADMIN: 'admin-token' });
+    const offer = await run('init');
+    expect(offer).toMatchObject({ code: 2, stderr: expect.stringMatching(/2 +limited +\.vscode.*--server NAME/s) });
+    expect((await run('init', '--server', 'ful')).stderr).toContain('did you mean "full"');
+
+    await run('init', '--server', 'full', '--server', 'limited', '--output', 'ci/both.yaml');
+    await run('init', '--server', 'full', ...asFlags, '--rate', '900', '--output', 'one.yaml');
+    expect(parse(read('one.yaml'))).toMatchObject({ server: { file: '.vscode/mcp.json', name: 'full' }, rate: 900 });
+    expect(offer.stderr + read('one.yaml') + read('ci/both.yaml')).not.toMatch(/(admin|viewer)-token/);
+    expect((await run('matrix', 'ci/both.yaml')).stdout).toMatch(/^full +limited.*^yes +- .*billing_export$/ms);
   });
 });
 

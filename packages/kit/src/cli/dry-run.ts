@@ -2,6 +2,8 @@ import { SetupError } from '@mcp-exposure/probe';
 import type { Loaded } from '../config/load.js';
 import { printableJson } from '../reporters/printable.js';
 import { allChecks, selectChecks } from '../select.js';
+import { activePath } from '../stored/file.js';
+import { readLock } from '../stored/lock.js';
 import { exitCodes, type Invocation } from './invocation.js';
 import type { Output } from './outputs.js';
 import { survey } from './survey.js';
@@ -18,7 +20,9 @@ export async function dryRun(loaded: Loaded, outputs: readonly Output[], invocat
   if (outputs.some(({ format, file }) => file !== undefined || (format !== 'pretty' && format !== 'json')))
     throw new SetupError('--dry-run prints to stdout, as pretty or json.');
   const checks = selectChecks(allChecks(loaded), loaded.config).map(({ id }) => id);
-  const { plan, calls, problems, matrix } = await survey(loaded, invocation, true);
+  const lockFile = activePath('lock', loaded);
+  const lock = lockFile ? await readLock(lockFile) : undefined;
+  const { plan, calls, problems, matrix } = await survey(loaded, invocation, { lock, callNothing: true });
   const hooks = Object.keys(plan.hooks);
 
   const sections = Object.entries(headings).flatMap(([kind, heading]) => {

@@ -12,9 +12,9 @@ export async function matrixCommand(
   invocation: Invocation,
 ): Promise<number> {
   const loaded = await loadTarget(flags, invocation);
-  const { principals, matrix, problems } = await survey(loaded, invocation);
+  const { principals, matrix, listed, problems } = await survey(loaded, invocation);
   const lockFile = flags.lock && storedPath('lock', loaded);
-  if (lockFile) await writeLock(lockFile, principals, { matrix, problems });
+  if (lockFile) await writeLock(lockFile, principals, { listed, problems });
   await print(
     flags.format === 'json'
       ? `${printableJson({ version: 1, principals, matrix, problems })}\n`

@@ -5,6 +5,7 @@ import { checkCommand } from './check.js';
 import { explainCommand } from './explain.js';
 import { initCommand } from './init.js';
 import type { Invocation } from './invocation.js';
+import { loginCommand } from './login.js';
 import { matrixCommand } from './matrix.js';
 import type { OutputFlag } from './outputs.js';
 
@@ -69,8 +70,23 @@ export function createProgram(perform: Perform = async () => {}): Command {
   withTarget(program.command('init'))
     .description('connect, show who sees what, and write a config')
     .argument('[command...]', "a stdio server, after --; vary it with --as 'viewer=READ_ONLY=true'")
+    .option('--server <name>', "a server in an editor's mcp.json; several are checked as callers", collect)
     .option('--output <file>', 'the file to write (default: mcp-exposure.config.yaml)')
     .action((command, flags) => perform((invocation) => initCommand({ ...flags, command }, invocation)));
+
+  program
+    .command('login')
+    .description('log a principal in with OAuth, in a browser')
+    .argument('<name>', 'the principal, such as admin or viewer')
+    .argument(...configArgument)
+    .option('--url <url>', "the MCP endpoint (default: the config's, or that of this folder's other logins)")
+    .option('--client-id <id>', 'a registered client (default: register one)')
+    .option('--client-secret <secret>', "its secret, as '${NAME}' to read it from the environment")
+    .option('--scope <scopes>', 'the scopes to ask for (default: those that the server names)')
+    .option('--redirect-uri <url>', "a registered client's loopback redirect URI")
+    .option('--prompt <values>', "OpenID's prompt (default: login, with consent for a refresh token)")
+    .option('--no-browser', 'only print the URL to open')
+    .action((name, config, flags) => perform((invocation) => loginCommand({ ...flags, name, config }, invocation)));
 
   withTarget(program.command('matrix'))
     .description('print who sees what')

@@ -2,16 +2,16 @@ import { dirname, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { MatrixRow } from '@mcp-exposure/probe';
 import { stringify } from 'yaml';
+import type { Config, PrincipalConfig } from '../config/types.js';
 import { printable } from '../reporters/index.js';
+import type { Surveyed } from '../runner.js';
 import { surfaces } from '../select.js';
 import type { FlagPrincipals } from './target.js';
 
-/** What `init` was told. */
-export interface Starter {
-  url?: string;
+/** The config that `init` writes. */
+export interface Starter extends Pick<Config, 'url' | 'server' | 'cwd' | 'calls' | 'rate'> {
   command?: string[];
-  cwd?: string;
-  principals: FlagPrincipals;
+  principals: Record<string, FlagPrincipals[string] & Pick<PrincipalConfig, 'login' | 'server'>>;
 }
 
 const yaml = (value: unknown): string => stringify(value, { lineWidth: 0, nullStr: '' });
@@ -35,8 +35,8 @@ function hiddenHint(principal: string, matrix: readonly MatrixRow[]): string {
 }
 
 export function starterConfig(
-  { principals, ...endpoint }: Starter,
-  matrix: readonly MatrixRow[],
+  { principals, calls, rate, ...endpoint }: Starter,
+  { matrix }: Surveyed,
   file: string,
 ): string {
   const callers = Object.entries(principals).map(
@@ -44,14 +44,14 @@ export function starterConfig(
   );
   return `# yaml-language-server: $schema=${schemaPath(file)}
 version: 1
-${yaml(endpoint)}
+${Object.values(endpoint).some(Boolean) ? yaml(endpoint) : ''}
 # The callers. Credentials are read from the environment, so this file can be committed.
 # What one caller lists and another does not is checked. "hidden" and "visible" add what you expect.
 principals:
 ${callers.join('').replace(/^(?=.)/gm, '  ')}
 # On a broken server a hidden tool really runs, so by default only read-only tools are called.
-# "invalid" adds calls that break a tool's input schema. "all" adds valid calls.
-calls: read-only
+# "invalid" adds calls that lack a required argument. "all" adds valid calls.
+${calls ? `calls: ${calls}` : '# calls: invalid'}
 
 # Naming a tool here permits calling it, with these arguments.
 # arguments:
@@ -64,6 +64,6 @@ calls: read-only
 # disclosure: { tools: explain }
 
 # Requests a second, for a server that others use.
-# rate: 20
+${rate ? `rate: ${rate}` : '# rate: 20'}
 `;
 }

@@ -4,6 +4,7 @@ import { resolvePlan } from '../config/plan.js';
 import { redactNames, redactText } from '../credentials/redact.js';
 import { untilAborted } from '../deadline.js';
 import { type Surveyed, surveyOnly } from '../runner.js';
+import type { Lock } from '../stored/lock.js';
 import type { Invocation } from './invocation.js';
 import { table, tell } from './terminal.js';
 
@@ -11,19 +12,19 @@ import { table, tell } from './terminal.js';
 export async function survey(
   loaded: Loaded,
   { secrets, signal, onProgress, clearProgress }: Invocation,
-  callNothing = false,
+  { lock, ...options }: { lock?: Lock; callNothing?: boolean } = {},
 ): Promise<Surveyed & { plan: Plan; principals: string[] }> {
-  const { plan } = await untilAborted(() => resolvePlan(loaded, secrets), signal);
-  const surveyed = await surveyOnly(plan, { signal, onProgress, callNothing });
+  const { plan } = await untilAborted(() => resolvePlan(loaded, secrets, signal, lock), signal);
+  const { protocols, problems: unread, ...named } = await surveyOnly(plan, { signal, onProgress, ...options });
   clearProgress();
-  const problems = surveyed.problems.map((problem) => redactText(problem, secrets));
+  const problems = unread.map((problem) => redactText(problem, secrets));
   for (const problem of problems) await tell(`warning: ${problem}`);
   return {
     plan,
     principals: plan.principals.map(({ name }) => name),
-    protocols: surveyed.protocols,
+    protocols,
     problems,
-    ...redactNames({ matrix: surveyed.matrix, calls: surveyed.calls }, secrets),
+    ...redactNames(named, secrets),
   };
 }
 

@@ -65,3 +65,7 @@ export const who = ({ principals, protocols }: Audience): string =>
 /** Who meets a cause and on which items, in one line. */
 export const reachOf = ({ audiences }: Cause): string =>
   audiences.map((one) => [who(one), someOf(one.items)].filter(Boolean).join(': ')).join('; ');
+
+/** Steps are numbered. Lines that no exchange follows, such as a lock file's diff, are not steps. */
+export const storyOf = ({ story = [], exchanges }: Finding): string[] =>
+  exchanges.length > 0 ? story.map((step, at) => `${at + 1}. ${step}`) : story;

@@ -8,7 +8,8 @@ export interface SharedDoubt extends Doubt {
 
 /** A check that has no doubts of its own may still be undecided, or failed with a part left open. */
 function doubtsIn({ doubts = [], untried, status, reason }: CheckResult): Doubt[] {
-  if (untried) return [...doubts, { reason: 'not marked read-only, so not called', items: Object.values(untried).flat() }];
+  if (untried)
+    return [...doubts, { reason: 'not marked read-only, so not called', items: Object.values(untried).flat() }];
   const open = status === 'inconclusive' || status === 'fail';
   return doubts.length === 0 && open && reason ? [{ reason, items: [] }] : doubts;
 }

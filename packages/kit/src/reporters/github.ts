@@ -1,7 +1,7 @@
 import type { Exchange } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import { adviceFor } from './advice.js';
-import { type Cause, causesOf, fixesOf, idsOf, who } from './causes.js';
+import { type Cause, causesOf, fixesOf, idsOf, storyOf, who } from './causes.js';
 import { doubtsOf, type SharedDoubt } from './doubts.js';
 import { abridge, answerLine, evidenceOf, requestLine } from './evidence.js';
 import { printable } from './printable.js';
@@ -54,7 +54,7 @@ function section(cause: Cause, report: Report): string {
     `**Cause:** ${prose(finding.message)}`,
     ...(finding.known ? [`**Known:** ${prose(finding.known)}`] : []),
     audiences.map((one) => `- **${prose(who(one))}** ${prose(someOf(one.items, 20))}`).join('\n'),
-    ...fenced('text', finding.story?.map((step, at) => `${at + 1}. ${step}`) ?? []),
+    ...fenced('text', storyOf(finding)),
     ...evidence(cause),
     ...fixesOf(cause).map((fix) => `**Fix:** ${prose(fix)}`),
     ...fenced('sh', replay(cause, report)).map(

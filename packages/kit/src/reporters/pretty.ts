@@ -1,7 +1,7 @@
 import { type CheckResult, type Exchange, type Finding, groupBy, type Status } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import { type Advice, adviceFor } from './advice.js';
-import { type Cause, causesOf, fixesOf, idsOf, reachOf, who } from './causes.js';
+import { type Cause, causesOf, fixesOf, idsOf, reachOf, storyOf, who } from './causes.js';
 import { doubtsOf, type SharedDoubt } from './doubts.js';
 import { abridge, answerLine, evidenceOf, requestLine } from './evidence.js';
 import { replay, resend } from './replay.js';
@@ -55,7 +55,7 @@ function causeRows(cause: Cause, command: string[]): Row[] {
     ]),
     ...labelOnce('Leaked', finding.leaked?.length ? [someOf(finding.leaked)] : []),
     ...labelOnce('Known', finding.known ? [finding.known] : []),
-    ...labelOnce('Story', finding.story?.map((step, at) => `${at + 1}. ${step}`) ?? []),
+    ...labelOnce(finding.exchanges.length > 0 ? 'Steps' : 'Details', storyOf(finding)),
     ...evidenceRows(finding),
     ...labelOnce('Fix', fixesOf(cause)),
     ...(command.length > 0 ? [[['dim', '  Replay']] satisfies Row] : []),
