@@ -17,7 +17,8 @@ function register(registry) {
 const replica = async (prefix, policy = {}) => serve(register, { id: 'shop', policy, store: await redis.open(prefix) });
 
 async function command(...words) {
-  const client = await createClient({ url: redis.url }).connect();
+  const client = createClient({ url: redis.url });
+  await client.connect();
   return client.sendCommand(words).finally(() => client.disconnect());
 }
 

@@ -101,7 +101,8 @@ describe.skipIf(NO_REDIS)('the Redis store (needs redis-server)', () => {
 
   test('its keys carry the version of their format', async () => {
     await (await connect({})).write('settings', 'shop', { tier: 'write' });
-    const client = await createClient({ url: redis.url }).connect();
+    const client = createClient({ url: redis.url });
+    await client.connect();
     onTestFinished(() => client.disconnect());
     expect(await client.hGetAll('mcp-exposure:v1:settings:shop')).toEqual({ tier: 'write' });
     expect(await client.pubSubChannels('mcp-exposure:*')).toEqual(['mcp-exposure:v1:events:0']);
