@@ -56,7 +56,6 @@ export const GATES: readonly Gate[] = [
         ? new Refusal(
             'insufficient_scope',
             `"${name}" needs the "${policy.scopes[tier]}" scope, which this credential lacks. Authorize again with it.`,
-            { scope: policy.scopes[tier] },
           )
         : new Refusal(
             'tier_denied',

@@ -17,7 +17,7 @@ import { CANCELLED, type Link, type Service, StatusError } from '../state/servic
 import type { Session } from '../state/sessions.js';
 import type { Channel, Fields } from './channel.js';
 import type { Reply } from './reply.js';
-import { refusalIn, statusOf } from './status.js';
+import { statusOf } from './status.js';
 
 /** An authenticated HTTP request to one server's route. */
 export interface Visit {
@@ -26,8 +26,7 @@ export interface Visit {
   reply: Reply;
   principal: Principal;
   reauthenticate: Link['reauthenticate'];
-  /** The challenge that asks for a scope, if the server has OAuth. */
-  stepUp?(scope: string): string;
+  challenge: Link['challenge'];
 }
 
 const SESSION_HEADER = 'mcp-session-id';
@@ -61,7 +60,7 @@ function failureStatus(error: unknown): number {
 }
 
 async function post(visit: Visit, body: unknown): Promise<void> {
-  const { service, channel, reply, principal, stepUp } = visit;
+  const { service, channel, reply, principal } = visit;
   const { headers } = channel.head;
   assertTame(body);
   if (Array.isArray(body)) {
@@ -98,11 +97,7 @@ async function post(visit: Visit, body: unknown): Promise<void> {
   if (!first) return reply.end(202);
   // Other calls of a batch may have run, and a client repeats a request that got a 403 or a 503.
   if (Array.isArray(body)) return reply.end(200, responses);
-
-  const { scope } = refusalIn(first);
-  if (!scope || !stepUp) return reply.end(statusOf(first, modern), first);
-  reply.headers['www-authenticate'] = stepUp(scope);
-  reply.end(403, first);
+  reply.end('www-authenticate' in reply.headers ? 403 : statusOf(first, modern), first);
 }
 
 function isRequest(message: RpcMessage): message is RpcRequest {
@@ -138,10 +133,11 @@ async function receive(
   return service.answer(message, modern, { ...link, signal: controller.signal }).finally(stop);
 }
 
-function linkOf({ principal, reauthenticate, channel, reply }: Visit, session?: Session): Link {
+function linkOf({ principal, reauthenticate, challenge, channel, reply }: Visit, session?: Session): Link {
   return {
     principal,
     reauthenticate,
+    challenge,
     session,
     signal: channel.signal,
     headers: channel.head.headers,

@@ -86,8 +86,10 @@ export function serveOverHttp<Server extends Routed>(
       service.refused?.('authentication_required');
       return reply.fail(401, authenticationRequired());
     }
-    const stepUp = oauth && ((scope: string) => challenge(oauth, server.route, { error: 'insufficient_scope', scope }));
-    await serveEndpoint({ service, channel, reply, principal, reauthenticate, stepUp });
+    function stepUp(scope: string): void {
+      reply.headers['www-authenticate'] = challenge(oauth, server.route, { error: 'insufficient_scope', scope });
+    }
+    await serveEndpoint({ service, channel, reply, principal, reauthenticate, challenge: oauth && stepUp });
   }
 
   /** Express takes the path that a handler is mounted under off `url`. A token's audience is always the whole path. */

@@ -14,13 +14,10 @@ export class Refusal extends Error {
   override name = 'Refusal';
   /** A stable word that clients can match on. */
   readonly code: string;
-  /** The scope that the credential lacks. A server with `oauth` then answers 403, and the client asks for it. */
-  readonly scope?: string;
 
-  constructor(code: string, message: string, { scope, ...options }: ErrorOptions & { scope?: string } = {}) {
+  constructor(code: string, message: string, options?: ErrorOptions) {
     super(message, options);
     this.code = code;
-    this.scope = scope;
   }
 }
 
@@ -78,13 +75,12 @@ export function internalError(): Refusal {
 }
 
 /** A refusal as the result of a tool call. */
-export function toToolError({ code, message, scope }: Refusal): {
+export function toToolError({ code, message }: Refusal): {
   content: [{ type: 'text'; text: string }];
   isError: true;
-  _meta: { 'mcp-exposure/error': { code: string; scope?: string } };
+  _meta: { 'mcp-exposure/error': { code: string } };
 } {
-  const _meta = { 'mcp-exposure/error': { code, ...(scope && { scope }) } };
-  return { content: [{ type: 'text', text: message }], isError: true, _meta };
+  return { content: [{ type: 'text', text: message }], isError: true, _meta: { 'mcp-exposure/error': { code } } };
 }
 
 const RPC_CODES = new Map([
@@ -93,9 +89,6 @@ const RPC_CODES = new Map([
 ]);
 
 /** A refusal as the answer to any other request. */
-export function toRpcError({ code, message, scope }: Refusal): RpcError {
-  return new RpcError(isOutage(code) ? INTERNAL_ERROR : (RPC_CODES.get(code) ?? REFUSED), message, {
-    code,
-    ...(scope && { scope }),
-  });
+export function toRpcError({ code, message }: Refusal): RpcError {
+  return new RpcError(isOutage(code) ? INTERNAL_ERROR : (RPC_CODES.get(code) ?? REFUSED), message, { code });
 }

@@ -24,6 +24,8 @@ export interface Link {
   signal: AbortSignal;
   /** Asks again who holds this request's credential. Nothing if it no longer logs in. Rejects during an outage. */
   reauthenticate(): Promise<Principal | undefined>;
+  /** With OAuth only. Turns the refusal of this request into a 403 that asks for the scope. */
+  challenge?(scope: string): void;
   /** Sends a notification or request that belongs to this request. */
   send(message: { id?: string; method: string; params?: object }): void;
   /** Resolves once the client has read what was sent, or has gone. */

@@ -11,6 +11,8 @@ export interface Settings {
   readonly paused: boolean;
   /** Differs after every change, and after `policyChanged`. */
   readonly revision: string;
+  /** The tools that the owner has switched off. */
+  readonly off: readonly string[];
   /** Whether the switch of the tool with this name is on. */
   isEnabled(tool: string): boolean;
 }
@@ -74,6 +76,9 @@ export function createControls(
       tier: value('tier') as Tier,
       paused: value('paused') !== 'false',
       revision,
+      off: [...choices].flatMap(([name, choice]) =>
+        name.startsWith(SWITCH) && choice.value === 'false' ? [name.slice(SWITCH.length)] : [],
+      ),
       isEnabled: (tool) => (choices.size === 0 ? !deployment.disabled.has(tool) : value(SWITCH + tool) === 'true'),
     };
   }
@@ -85,6 +90,7 @@ export function createControls(
       tier: reaches(server.tier, own.tier) ? own.tier : server.tier,
       paused: server.paused || own.paused,
       revision: server.revision + own.revision,
+      off: [...server.off, ...own.off],
       isEnabled: (tool) => server.isEnabled(tool) && own.isEnabled(tool),
     };
   }
