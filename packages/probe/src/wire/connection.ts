@@ -1,31 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { JsonObject } from '../model/json.js';
-import type { HttpEndpoint, Principal } from '../model/plan.js';
+import type { Principal } from '../model/plan.js';
 import type { Exchange } from '../model/result.js';
 import { type Answer, type Channel, type Frame, type Listener, MAX_NOTIFICATIONS } from './channel.js';
-import { claimedHeaders, clientCapabilities, type Guise, harmlessResult, withQuery } from './guise.js';
+import { frameFor, isVerb, type Terms } from './frame.js';
+import { type Guise, harmlessResult, withQuery } from './guise.js';
 import { headerRecorder } from './headers.js';
 import { compose, headersFor, type McpRequest, STATELESS, subjectOf } from './message.js';
 import type { Reply, Send, SendOptions } from './reply.js';
 import { sseChannel } from './sse.js';
 import { stdioChannel } from './stdio.js';
 import { streamableChannel } from './streamable.js';
-import { TASKS } from './tasks.js';
 import type { Traffic } from './traffic.js';
 import { mixedUp, troubleIn } from './trouble.js';
 
 export type { Reply, Send, SendOptions };
 
 /** One principal's line to a server, in one protocol version. */
-export interface Connection {
+export interface Connection extends Terms {
   readonly principal: Principal;
   readonly transport: Exchange['transport'];
-  readonly guise: Guise;
-  protocol: string;
-  session?: string;
-  /** Whether the server has the tasks extension, which each request must then declare. */
-  offersTasks?: boolean;
   /** Whether an HTTP error has come since this was last cleared. It may mean that the login has lapsed. */
   doubtful: boolean;
   /** Every notification so far. */
@@ -119,11 +114,12 @@ export function connect(
   }
 
   async function deliver(frame: Frame, abort: AbortController, options: SendOptions): Promise<Answer> {
-    const { interrupt, keepOpen } = options;
+    const { interrupt, keepOpen, patienceMs } = options;
     const pending = channel.send(frame);
     if (keepOpen) streams.push(abort);
     // Some servers hold back a stream's headers until they have something to say.
-    if (keepOpen && frame.verb) return Promise.race([pending, sleep(STREAM_OPEN_MS, {}, { ref: false })]);
+    if (keepOpen && frame.verb && !patienceMs)
+      return Promise.race([pending, sleep(STREAM_OPEN_MS, {}, { ref: false })]);
     if (interrupt && !(await Promise.race([pending, sleep(interrupt.afterMs)]))) {
       if (interrupt.by === 'cancel') await cancel(frame.id, abort);
       else abort.abort();
@@ -133,28 +129,11 @@ export function connect(
     return answer;
   }
 
-  function messageFor(request: McpRequest, id: Frame['id'], claims: Guise): JsonObject {
-    const capabilities = clientCapabilities(claims);
-    const tasks = (connection.offersTasks || request.task) && {
-      extensions: { ...(capabilities.extensions as JsonObject | undefined), [TASKS]: {} },
-    };
-    return compose(request, connection.protocol, id, {
-      meta: claims.meta,
-      capabilities: { ...capabilities, ...tasks },
-    });
-  }
-
   async function attempt(request: McpRequest, options: SendOptions, harmless: boolean): Promise<Reply> {
     const { as = principal, patienceMs, keepOpen, alone } = options;
-    const { method, guise: claims = guise } = request;
-    const verb: Frame['verb'] = method === 'GET' || method === 'DELETE' ? method : undefined;
-    const id = verb || options.id === null ? undefined : (options.id ?? ++lastId);
-    const message = verb ? undefined : messageFor(request, id, claims);
-    const text = message ? (request.write?.(message) ?? JSON.stringify(message)) : '';
-    const from: HttpEndpoint | undefined = 'url' in as.endpoint ? withQuery(as.endpoint, claims) : undefined;
-    const headers = headersFor(request, connection.protocol, connection.session);
-    if (from && claims.headers) Object.assign(headers, { ...(await claimedHeaders(from, claims)), ...headers });
-    const frame = { text, id, headers, verb, keepOpen, as: from, subscription: method === 'subscriptions/listen' };
+    const { method } = request;
+    const id = options.id === null || isVerb(method) ? undefined : (options.id ?? ++lastId);
+    const { frame, sent } = await frameFor(connection, as, request, id);
     const opens = greeting === undefined;
     const passage = {
       scopes: [place, `${place} ${method}`, `${place} ${as.name} ${method} ${subjectOf(request)}`],
@@ -169,7 +148,7 @@ export function connect(
     const pending = traffic.carry(passage, async (abort) => {
       underWay.add(flight);
       if (underWay.size > 1) for (const each of underWay) each.overlapped = true;
-      const answer = await deliver({ ...frame, signal: abort.signal }, abort, options).finally(() =>
+      const answer = await deliver({ ...frame, keepOpen, signal: abort.signal }, abort, options).finally(() =>
         underWay.delete(flight),
       );
       if (method === 'initialize') connection.session = answer.headers?.['mcp-session-id'] ?? connection.session;
@@ -186,11 +165,11 @@ export function connect(
       principal: as.name,
       protocol: connection.protocol,
       transport,
-      verb,
-      query: claims.query,
-      request: request.write ? text : message,
-      sessionOf: as !== principal && from ? principal.name : undefined,
-      requestHeaders: transport === 'stdio' ? undefined : recorded(headers),
+      verb: frame.verb,
+      query: (request.guise ?? guise).query,
+      request: sent,
+      sessionOf: as !== principal && frame.as ? principal.name : undefined,
+      requestHeaders: transport === 'stdio' ? undefined : recorded(frame.headers),
       status: answer.status,
       headers: answer.headers && recorded(answer.headers),
       response: answer.response,
