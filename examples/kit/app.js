@@ -1,17 +1,12 @@
-import { existsSync } from 'node:fs';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 
 const say = (text) => ({ content: [{ type: 'text', text }] });
 
-/** An operator withholds a tool from a role by making the file withheld/ROLE.TOOL. */
-const withheld = (role, tool) => existsSync(new URL(`withheld/${role}.${tool}`, import.meta.url));
-
 /** Builds a server for one request, with only what this role may see. */
 function serverFor(role) {
   const server = new McpServer({ name: 'shop', version: '1.0.0' }, { capabilities: { tools: { listChanged: false } } });
   const tool = (name, inputSchema, text) =>
-    withheld(role, name) ||
     server.registerTool(name, { inputSchema, annotations: { readOnlyHint: true } }, () => say(text));
   const prompt = (name, text) =>
     server.registerPrompt(name, {}, () => ({ messages: [{ role: 'user', content: { type: 'text', text } }] }));

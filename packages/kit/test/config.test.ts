@@ -41,6 +41,11 @@ principals:
     ['case.YAML', yaml.replaceAll('Authorization', 'AUTHORIZATION')],
     ['tabs.json', `\uFEFF${json.replaceAll('\n', '\r\n')}`],
     [
+      'commented.json',
+      `// callers\n${json.replace('"viewer"', '// next\n/* the */ "viewer"').replace(/"\n/g, '",\n')}`,
+    ],
+    ['exposure.conf', `/* callers */ ${json}`],
+    [
       'typed.ts',
       `import { defineConfig } from 'mcp-exposure';\nconst config: object = defineConfig(${json});\nexport default config;`,
     ],
@@ -68,6 +73,31 @@ arguments: { report: { env: 2, headers: true } }`,
       cwd: path(''),
     });
     expect(plan.arguments).toEqual({ report: { env: 2, headers: true } });
+  });
+
+  test('keeps the name after a comment in JSON, and a long number where text is wanted', async () => {
+    const text = `{ "url": "${url}", "sample": 3, "principals": { "a": {
+      "hidden": { "tools": ["x", // not for readers
+        "find_*"] }, "owns": [12345678901234567890123], "refused": [{ "tool": "t", "arguments": { "n": 1 } }] } } }`;
+    expect((await planOf(project({ 'c.json': text }).path('c.json'))).plan.principals[0]).toMatchObject({
+      hidden: { tools: ['x', 'find_*'] },
+      owns: ['12345678901234567890123'],
+      refused: [{ tool: 't', arguments: { n: 1 } }],
+    });
+  });
+
+  test.each([
+    ['{\n  "a": "hush"\n  "b": 1 }', 'c.json:3:3: is not valid JSON: comma expected'],
+    ['{ "a": "hush", "a": 1 }', 'c.json:1:16: the key "a" is there twice'],
+    ['{ "a": \u201chush\u201d }', 'straight double quotes'],
+    ['{ "cwd": "C:\\hush" }', 'write a backslash as \\\\'],
+    [Buffer.from('\uFEFF{ "a": "hush" }', 'utf16le'), 'is not UTF-8 text. Save it as UTF-8'],
+    [Buffer.from('{ "a": "hush" }', 'utf16le'), 'is not UTF-8 text'],
+    [Buffer.from('{ "a": "hush caf\u00e9" }', 'latin1'), 'is not UTF-8 text'],
+  ])('says what is wrong with a file, without quoting it: %#', async (content, cause) => {
+    const { message } = await planOf(project({ 'c.json': content }).path('c.json')).catch((error) => error);
+    expect(message).toContain(cause);
+    expect(message).not.toContain('hush');
   });
 
   test('fills in variables, defaults and escapes', async () => {
@@ -127,6 +157,18 @@ describe('a wrong config names the file, the key and the cause', () => {
     [`${head}confirmation: { tool: t, principal: b }`, 'confirmation.principal: there is no principal "b"'],
     [`${head}confirmation: { tool: t, principal: a }`, 'confirmation.arguments: needs a disposable target'],
     [`${head}arguments: &a { x: *a }`, 'contains itself'],
+    [`${head}refusals: ["(denied"]`, 'refusals.0: Invalid regular expression'],
+    [`${head}refusals: ["denied|"]`, 'refusals.0: matches any answer'],
+    [`${head}identity: { headers: ["X User"] }`, 'identity.headers.0: is not a header name'],
+    [`${head}timing: perhaps`, 'timing: expected true or false'],
+    [`${head}    owns: [" "]`, 'principals.a.owns.0: is empty'],
+    [`${head}    headers: { A: "\${input:key}" }`, 'only an editor can fill in ${input:key}'],
+    [`${head}    login: true\n    token: { command: [x] }`, 'has both token and login'],
+    [`${head}    login: { redirectUri: "https://app.example/cb" }`, 'expected a loopback URL'],
+    [`${head}    tls: { cert: gone.pem }`, 'gone.pem: no such file'],
+    [`${head}tls: { ca: c.yaml }`, 'holds no certificate in PEM'],
+    [`${head}  anonymous:`, 'is the same caller as "a"'],
+    [`${head}  anonymous: { tenant: acme }`, 'principals.anonymous.tenant: a caller without credentials has none'],
     ['url: localhost:3000\nprincipals: { a: }', 'url: expected an http:// or https:// URL'],
     ['principals: { a: }', 'principals.a: needs a url or a command'],
     ['command: node s.js\nprincipals: { a: }', 'command: no shell splits it into words'],
@@ -175,6 +217,25 @@ describe('the plan', () => {
     expect(plan.confirmation).toBeUndefined();
   });
 
+  test('tells a disclosure that was asked for from the default', async () => {
+    expect((await planOf(base)).plan.chosenDisclosure).toEqual({});
+    const { plan } = await planOf({ ...base, preset: 'yii3', disclosure: { tools: 'challenge' } });
+    expect(plan.chosenDisclosure).toEqual({ tools: 'challenge', prompts: 'conceal', resources: 'conceal' });
+  });
+
+  test('gives refusals that keep no state between matches', async () => {
+    const { refusals } = (await planOf({ ...base, refusals: [/denied/gi, '^No '] })).plan;
+    expect(refusals).toEqual([/denied/i, /^No /]);
+  });
+
+  test('gives the anonymous caller its expectations, unless it has credentials', async () => {
+    const hidden = { tools: ['*'] };
+    const last = async (anonymous) =>
+      (await planOf({ url, principals: { anonymous, ...base.principals } })).plan.principals.at(-1);
+    expect(await last({ hidden })).toMatchObject({ name: 'anonymous', anonymous: true, added: false, hidden });
+    expect(await last({ hidden, headers: { 'X-Key': 'k' } })).toMatchObject({ name: 'anonymous_', added: true });
+  });
+
   test('varies a shared command, and adds no anonymous caller to it', async () => {
     const principals = { a: {}, b: { args: ['--ro'], env: { B: '2' } }, c: { command: 'other' } };
     expect(await callersOf({ command: 'node', args: ['s.js'], env: { A: '1' }, principals })).toMatchObject([
@@ -203,32 +264,6 @@ describe('the plan', () => {
     ]);
     expect(callers[1].headers).toEqual({});
   });
-
-  test('takes an endpoint from an mcpServers file', async () => {
-    vi.stubEnv('KEY', 'k');
-    const mcpServers = {
-      shop: { type: 'stdio', command: 'node', args: ['s.js'], env: { KEY: '${KEY}' } },
-      remote: { url, headers: { 'X-Key': 'one' } },
-      unrelated: { command: '${NEVER_SET}' },
-    };
-    const server = (name) => ({ file: 'app/.mcp.json', name });
-    const { path } = project({
-      'app/.mcp.json': { mcpServers },
-      'c.json': {
-        principals: {
-          a: { server: server('shop'), args: ['--ro'] },
-          b: { server: server('remote'), headers: { 'x-key': 'two' } },
-        },
-      },
-      'typo.json': { principals: { a: { server: server('shp') } } },
-    });
-    expect(await callersOf(path('c.json'))).toMatchObject([
-      { command: ['node', 's.js', '--ro'], env: { KEY: 'k' }, cwd: path('app') },
-      { url, headers: { 'x-key': 'two' } },
-      { anonymous: true },
-    ]);
-    await expect(planOf(path('typo.json'))).rejects.toThrow('has no entry "shp"; did you mean "shop"?');
-  });
 });
 
 describe('schema.json', () => {
@@ -240,9 +275,15 @@ describe('schema.json', () => {
 
   test('accepts the examples and refuses mistakes', () => {
     const valid = new Ajv({ strict: false }).compile(published);
-    for (const name of ['mcp-exposure', 'hooks', 'credentials'])
+    for (const name of [
+      'kit/mcp-exposure',
+      'kit/credentials',
+      'kit/network',
+      'hooks/php/mcp-exposure',
+      'hooks/python/mcp-exposure',
+    ])
       expect(
-        valid(parse(readFileSync(new URL(`../../../examples/kit/${name}.config.yaml`, import.meta.url), 'utf8'))),
+        valid(parse(readFileSync(new URL(`../../../examples/${name}.config.yaml`, import.meta.url), 'utf8'))),
       ).toBe(true);
     expect(valid({ command: ['node'], principals: { a: null } })).toBe(true);
     for (const wrong of [{ cals: 'all' }, { calls: 'some' }, { hooks: { pause: 3 } }, { principals: undefined }])

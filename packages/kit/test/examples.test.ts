@@ -1,6 +1,4 @@
-import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
 import { checks } from '@mcp-exposure/suites';
 import { expect, test } from 'vitest';
 import { endpoint, project } from './project.js';
@@ -58,13 +56,3 @@ test('the configs and the node:test example pass', async () => {
   });
   expect(await run('check', 'credentials.config.yaml', '--only', 'enforcement/call')).toMatchObject({ code: 0 });
 });
-
-test.skipIf(spawnSync('python3', ['--version']).status !== 0)(
-  'a Python hook changes the policy and puts it back (needs python3)',
-  async () => {
-    const { run, path } = await served();
-    const { stdout } = await run('check', 'hooks.config.yaml', '--only', 'listing/live', '--format', 'json');
-    expect(JSON.parse(stdout).checks).toMatchObject([{ id: 'listing/live', status: 'pass' }]);
-    expect(readdirSync(path('withheld'))).toEqual([]);
-  },
-);

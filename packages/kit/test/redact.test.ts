@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
-import { afterEach, expect, test, vi } from 'vitest';
+import { afterEach, describe, expect, test, vi } from 'vitest';
 import { redactError, redactReport, redactText } from '../src/credentials/redact.js';
 import { Secrets } from '../src/credentials/secrets.js';
 import { planOf } from './project.js';
@@ -195,4 +195,49 @@ test('an error loses its credentials and its cause', async () => {
   const error = redactError(new Error('sent open-sesame', { cause: 'open-sesame' }), secrets);
   expect(error.message).toBe('sent ${VIEWER_X_KEY}');
   expect(`${error.stack} ${error.cause}`).not.toContain('open-sesame');
+});
+
+describe("a server's own credentials", () => {
+  const shownWith = async (headers, response = {}, received = {}) => {
+    const { plan, secrets } = await asViewer({ headers: { 'X-Key': 'open-sesame' } });
+    plan.principals[0].endpoint.received(received);
+    const report = reportWith(response);
+    const [finding] = report.checks[0].findings;
+    finding.exchanges[0].headers = headers;
+    report.checks[0].doubts = [{ reason: JSON.stringify(response), items: [], exchange: finding.exchanges[0] }];
+    return { report, shown: redactReport(report, secrets) };
+  };
+
+  test.each([
+    ['x-refresh-token', '%', 'rt4f9c27d1b8e6035a7c91e2d4'],
+    ['x-api-key', '%', 'hunter2x'],
+    ['authorization', 'Bearer %', 'short-one'],
+    ['set-cookie', 'lang=en; Expires=Wed, 21 Oct 2026 07:28:00 GMT, sid=%; HttpOnly', 'c00kie-v4lue'],
+    ['x-next', '%', 'qzjxkvbwmfpgyhdlcrtnsoaieu'],
+    ['x-renewed', '%', 'aB3/dE5+gH7/jK9+mN1/pQ3x'],
+    ['location', 'https://shop.example/in?sig=%&page=2', 's1gned'],
+    ['www-authenticate', 'Bearer realm="shop", nonce="%"', 'dcd98b7102dd2f0e8b11d0f600bfb0c093'],
+  ])('are taken out of %s, and out of an echo', async (header, form, secret) => {
+    const { shown } = await shownWith({ [header]: form.replace('%', secret) }, { error: { message: `use ${secret}` } });
+    expect(JSON.stringify(shown)).not.toContain(secret);
+    expect(shown.checks[0].findings[0].exchanges[0].response.error.message).toMatch(/^use \$\{SERVER_\w+\}$/);
+  });
+
+  test('are known from an earlier answer, from their name in a result, and as a JWT', async () => {
+    const text = JSON.stringify({ api_key: 'live-key-1', note: 'eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2ln' });
+    const { shown } = await shownWith({}, { text, was: 'c00kie-v4lue' }, { 'set-cookie': 'sid=c00kie-v4lue' });
+    expect(JSON.stringify(shown)).not.toMatch(/live-key-1|eyJ|c00kie/);
+  });
+
+  test("leave evidence and items' names alone", async () => {
+    const { report, shown } = await shownWith({
+      'www-authenticate': 'Bearer error="insufficient_scope", scope="billing:read"',
+      'cache-control': 'private, max-age=0',
+      'x-ratelimit-remaining-tokens': '149984',
+      'x-error-code': 'billing_export_is_forbidden_for_viewer',
+      'x-session-document': 'doc://acme-corp/secret',
+      date: 'Tue, 29 Dec 2026 16:00:00 GMT',
+    });
+    expect(shown).toEqual(report);
+  });
 });

@@ -14,7 +14,6 @@ export interface ResolvedPrincipal {
   /** Two principals with one of these in common are the same caller. */
   identities: unknown[];
 }
-export type Caller = ResolvedPrincipal;
 
 /** The named principals in the config's order, then the anonymous one if HTTP calls for it. */
 export async function resolvePrincipals(

@@ -109,7 +109,7 @@ export function standsIn(lock: Lock, absent: string, present: readonly Principal
 export async function writeLock(
   file: string,
   principals: readonly string[],
-  { listed = [], problems }: Pick<Surveyed, 'listed' | 'problems'> & { matrix?: unknown },
+  { listed = [], problems }: Pick<Surveyed, 'listed' | 'problems'>,
 ): Promise<void> {
   if (problems.length > 0)
     throw new SetupError(`${shownPath(file)} was not written, because a list could not be read whole.`);

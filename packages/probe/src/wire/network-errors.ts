@@ -37,12 +37,21 @@ function proxyAdvice(error: NetworkError, target: URL, { url, variable }: NamedP
 }
 
 /** A fault in the set-up becomes a `SetupError` that says what to set. It is the host's, so it names no principal. */
-export function explained(error: NetworkError, target: URL, proxy: NamedProxy | undefined): Error {
+export function explained(
+  error: NetworkError,
+  target: URL,
+  proxy: NamedProxy | undefined,
+  answeredBefore: boolean,
+): Error {
   const { code = '' } = error;
   const tls = tlsAdvice.find(([codes]) => codes.test(code))?.[1];
   const advice = tls ? `${tls} (${code})` : proxy && proxyAdvice(error, target, proxy);
   if (advice) return new SetupError(`Cannot connect to ${target.origin}: ${advice}.`);
-  // Node's own code for a connection that ended too early.
-  const dropped = /^UND_ERR_(SOCKET|ABORTED|PRX_CONN)/.test(code);
-  return dropped ? Object.assign(new Error(error.message), { code: 'ECONNRESET' }) : error;
+  if (!/^(ECONNRESET|EPIPE|UND_ERR_(SOCKET|ABORTED|PRX_CONN))/.test(code)) return error;
+  // Under TLS 1.3 a server that wants another certificate may just hang up.
+  const hint =
+    target.protocol === 'https:' && !answeredBefore
+      ? '. If the server needs a client certificate, set tls.cert and tls.key to one that it trusts'
+      : '';
+  return Object.assign(new Error(error.message + hint), { code: 'ECONNRESET' });
 }

@@ -25,6 +25,8 @@ const systemTrust: Tls = {};
 /** A connection belongs to the certificate that opened it, so each `Tls` has dispatchers of its own. */
 const dispatchers = new WeakMap<Tls, Map<string | undefined, Dispatcher>>();
 
+const answered = new WeakSet<Dispatcher>();
+
 async function dispatcherFor(tls: Tls, proxy: URL | undefined): Promise<Dispatcher> {
   const { Agent, EnvHttpProxyAgent } = await import('undici');
   const byProxy = dispatchers.get(tls) ?? new Map<string | undefined, Dispatcher>();
@@ -71,11 +73,12 @@ export async function overNetwork({ url, ...request }: HttpRequest, tls: Tls = s
     dispatcher
       .request({ ...request, origin: target.origin, path: target.pathname + target.search })
       .then(({ statusCode, headers, body }) => {
+        answered.add(dispatcher);
         const entries = Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]);
         body.on('error', () => {});
         resolve(decompressed({ status: statusCode, headers: Object.fromEntries(entries), body }));
       })
-      .catch((error) => reject(explained(error, target, proxy)))
+      .catch((error) => reject(explained(error, target, proxy, answered.has(dispatcher))))
       .finally(() => signal.removeEventListener('abort', abort));
   });
 }

@@ -6,5 +6,7 @@ principals:
     headers: { Authorization: "Bearer ${VIEWER_TOKEN}" }
 # #region hooks
 hooks:
-  policy: { command: [python3, policy_hook.py] }
+  policy: [python3, hooks.py, policy]
+  outage: [python3, hooks.py, outage]
+  effects: [python3, hooks.py, effects]
 # #endregion

@@ -1,0 +1,7 @@
+url: ${MCP_URL}
+tls: { ca: certs/ca.pem }
+principals:
+  admin:
+    tls: { cert: certs/admin.pem, key: certs/admin.key }
+  viewer:
+    tls: { cert: certs/viewer.pem, key: certs/viewer.key }
