@@ -37,6 +37,7 @@ principals:
   test.each([
     ['clean.yaml', yaml],
     ['windows.yml', `\uFEFF${yaml.replaceAll('\n', '\r\n')}`],
+    ['quoted.yaml', `version: "1"\n${yaml}`],
     ['returns.yaml', yaml.replaceAll('\n', '\r')],
     ['case.YAML', yaml.replaceAll('Authorization', 'AUTHORIZATION')],
     ['tabs.json', `\uFEFF${json.replaceAll('\n', '\r\n')}`],
@@ -142,7 +143,9 @@ describe('a wrong config names the file, the key and the cause', () => {
     [`${head}    env: { A: b }`, 'principals.a.env: does not apply to a server reached by url'],
     [`${head}calls: all\ncalls: invalid`, ':5:1: Map keys must be unique'],
     [`${head}calls: some`, 'calls: expected one of "read-only"|"invalid"|"all"'],
-    [`${head}version: "1"`, 'version: this release reads version 1 only, written without quotes'],
+    [`${head}    tenant: acme\n  b: { tenant: Acme }`, 'principals.b.tenant: is another spelling of "acme"'],
+    [`\`\`\`yaml\n${head}\`\`\``, ':1:1: remove the ``` lines'],
+    [`version:\u00a01\n${head}`, ':1:1: replace the no-break space'],
     [`${head}version: 2`, 'version: this release reads version 1 only'],
     [`${head}rate: 0`, 'rate: Too small'],
     [`${head}limits: { requestMs: 99999999999 }`, 'limits.requestMs: Too big'],

@@ -1,4 +1,4 @@
-// The files under released/ were written by the first release's init, matrix --lock and check --write-baseline.
+// But for white space, released/ holds what the first release wrote: init, matrix --lock and check --write-baseline.
 import { expect, test } from 'vitest';
 import { endpoint, project } from './project.js';
 import { smallServer } from './small-server.js';

@@ -15,10 +15,11 @@ const valuesOf = (schema: JsonObject): unknown[] | undefined =>
 const membersOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
 function loosened(keyword: string, old: unknown, next: unknown): boolean {
-  if (keyword === 'type') return next !== old && !(next === 'integer' && old === 'number');
+  if (isDeepStrictEqual(old, next)) return false;
+  if (keyword === 'type') return !(next === 'integer' && old === 'number');
   if (floors.test(keyword)) return !(Number(next) >= Number(old));
   if (ceilings.test(keyword)) return !(Number(next) <= Number(old));
-  return exact.test(keyword) && old !== false && !isDeepStrictEqual(old, next);
+  return exact.test(keyword) && old !== false;
 }
 
 /** One schema with its local `$ref` and its `allOf` folded in, so that moving a part elsewhere is no change. */
@@ -58,15 +59,15 @@ export function widenings(before: unknown, after: unknown, member: string): stri
   const compared = new Map<unknown, Map<unknown, string[]>>();
 
   function compare(was: unknown, now: unknown, path: string): string[] {
-    if (now === false) return [];
+    if (now === false || !(isObject(was) || isObject(now) || was === false)) return [];
     if (was === false) return [`${member} ${path}: was refused, and is allowed`];
     // A schema may refer to itself, and many parts to one.
     const known = compared.get(was)?.get(now);
     if (known) return known;
     const results = compared.get(was) ?? new Map<unknown, string[]>();
-    if (isObject(now)) compared.set(was, results.set(now, []));
+    compared.set(was, results.set(now, []));
     const lines = alternatives(folded(was, before), folded(now, after), path);
-    if (isObject(now)) results.set(now, lines);
+    results.set(now, lines);
     return lines;
   }
 

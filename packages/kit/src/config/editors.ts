@@ -39,14 +39,13 @@ async function entriesOf(path: string): Promise<{ at: string[]; name: string; en
       if (!isObject(entry)) return [];
       // Windsurf and Gemini have names of their own for the URL.
       const { httpUrl, serverUrl, url = httpUrl ?? serverUrl } = entry;
-      return { at: [...section, name], name, entry: without({ ...entry, url }, () => false) };
+      return { at: [...section, name], name, entry: without({ ...entry, url }, (_key, value) => value === null) };
     });
   });
 }
 
-/** Editors write `null` for a setting or a variable that is switched off. */
-const without = (settings: JsonObject, isReplaced: (key: string) => boolean): JsonObject =>
-  Object.fromEntries(Object.entries(settings).filter(([key, value]) => value != null && !isReplaced(key)));
+const without = (settings: JsonObject, goes: (key: string, value: unknown) => boolean): JsonObject =>
+  Object.fromEntries(Object.entries(settings).filter(([key, value]) => !goes(key, value)));
 
 /** The servers that a project's editors know. A file that cannot be read offers none. */
 export async function findEditorServers(directory: string): Promise<EditorServer[]> {
@@ -112,6 +111,7 @@ function needed({ url, command, args, cwd, envFile, headers, env }: JsonObject, 
   return {
     ...{ url, command, args, cwd, envFile },
     headers: isObject(headers) ? without(headers, isOwnHeader) : headers,
-    env: isObject(env) ? without(env, (key) => Object.hasOwn(own.env ?? {}, key)) : env,
+    // VS Code writes `null` for a variable that it does not pass on.
+    env: isObject(env) ? without(env, (key, value) => value === null || Object.hasOwn(own.env ?? {}, key)) : env,
   };
 }

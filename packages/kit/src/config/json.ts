@@ -38,5 +38,5 @@ function causeOf({ error, offset }: ParseError, text: string): string {
   if (code !== 'InvalidSymbol') return code.replace(/\B[A-Z]/g, ' $&').toLowerCase();
   if (text[offset] === '#') return 'a comment starts with //';
   if (/\s/.test(text[offset] ?? '')) return 'replace this no-break space with a plain one';
-  return 'a key or a text needs straight double quotes';
+  return 'expected a number, true, false, or text in straight double quotes';
 }

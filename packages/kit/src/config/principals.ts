@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type HttpEndpoint, overNetwork, type Principal } from '@mcp-exposure/probe';
+import { type HttpEndpoint, overNetwork, type Principal, remember } from '@mcp-exposure/probe';
 import { withoutCredentials } from '../credentials/url.js';
 import type { ReportedPrincipal } from '../report.js';
 import type { Context } from './context.js';
@@ -21,6 +21,7 @@ export async function resolvePrincipals(
 ): Promise<{ callers: ResolvedPrincipal[]; missing: Map<string, MissingCredentials> }> {
   const { config } = context;
   context.secrets.callers.push(...Object.keys(config.principals));
+  requireOneSpelling(config);
   const callers: ResolvedPrincipal[] = [];
   const missing = new Map<string, MissingCredentials>();
   const declared = declaredAnonymous(context);
@@ -51,6 +52,20 @@ async function resolvePrincipal(name: string, own: PrincipalConfig, context: Con
   const refused = own.refused?.map(({ tool, arguments: given = {} }) => ({ tool, arguments: given }));
   const principal = { name, endpoint, hidden, visible, denied, tenant, owns, refused };
   return { principal, shown: { name, ...shown }, identities };
+}
+
+/** `Acme` beside `acme` would make two colleagues strangers, and all that they share a leak. */
+function requireOneSpelling({ principals }: Config): void {
+  const spellings = new Map<string, string>();
+  for (const [name, { tenant }] of Object.entries(principals)) {
+    if (tenant === undefined) continue;
+    const first = remember(spellings, tenant.normalize('NFKC').toLowerCase(), () => tenant);
+    if (first !== tenant)
+      throw keyError(
+        ['principals', name, 'tenant'],
+        `is another spelling of "${first}". Write it the same, or name another tenant`,
+      );
+  }
 }
 
 const twinOf = ({ identities }: ResolvedPrincipal, others: readonly ResolvedPrincipal[]): string | undefined =>

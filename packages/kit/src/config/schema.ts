@@ -109,7 +109,7 @@ function hasGroup(pattern: string): boolean {
   }
 }
 
-const refusal = z.union([name, z.instanceof(RegExp).meta({ not: {} })]).superRefine((pattern, context) => {
+const refusal = z.union([z.string(), z.instanceof(RegExp).meta({ not: {} })]).superRefine((pattern, context) => {
   try {
     if (new RegExp(pattern).test('')) context.addIssue('matches any answer, so every result would count as a refusal');
   } catch (error) {
@@ -134,7 +134,9 @@ export const overridableKeys = {
 
 export const configSchema: z.ZodType<Config> = object({
   $schema: z.string().optional(),
-  version: z.literal(1, 'this release reads version 1 only, written without quotes').optional(),
+  version: z
+    .preprocess((given) => (given === '1' ? 1 : given), z.literal(1, 'this release reads version 1 only'))
+    .optional(),
   ...reachKeys,
   principals: z
     .record(name, orEmpty(principal), {

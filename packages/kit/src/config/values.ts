@@ -32,13 +32,13 @@ export const flag = z.preprocess(
 export const orEmpty = <T>(schema: z.ZodType<T>): z.ZodType<Partial<T>> =>
   schema.nullable().transform((value) => value ?? {});
 
-export const name = z.string().min(1, 'is empty');
+export const name = z.string().trim().min(1, 'is empty');
 export const text = z
   .union([z.string(), z.number(), z.boolean()], {
     error: ({ input }) => (input == null ? 'needs a value' : 'expected text'),
   })
   .transform(String);
-export const phrase = text.pipe(z.string().trim().min(1, 'is empty'));
+export const phrase = text.pipe(name);
 export const count = numeric(z.int().positive());
 export const milliseconds = numeric(
   z

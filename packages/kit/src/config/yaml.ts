@@ -30,6 +30,9 @@ export function parseYaml(source: string, file: string): unknown {
 function causeOf({ code, message, pos }: YAMLError, text: string): string {
   if (text.slice(Math.max(0, pos[0] - 1), pos[0] + 1) === '${')
     return 'inside { } or [ ], a value that holds ${NAME} needs quotes';
+  const line = /.*/.exec(text.slice(text.lastIndexOf('\n', pos[0]) + 1))?.[0] ?? '';
+  if (line.startsWith('```')) return 'remove the ``` lines around the text';
+  if (line.includes('\u00a0')) return 'replace the no-break space in this line with a plain one';
   if (code === 'BAD_ALIAS' || code === 'TAG_RESOLVE_FAILED') return 'a value that starts with * or ! needs quotes';
   return message.replace(/: .*/s, '');
 }
