@@ -1,8 +1,14 @@
+import { Unavailable } from '@mcp-exposure/adapter';
 import { createHttpHandler } from '@mcp-exposure/adapter/sdk2';
 import { createRemoteJWKSet, jwtVerify } from 'jose';
 
 export function protect(servers, { origin, issuer, jwksUrl }) {
-  const keys = createRemoteJWKSet(new URL(jwksUrl));
+  const remote = createRemoteJWKSet(new URL(jwksUrl));
+  // Keys that cannot be fetched say nothing about the token, so that answers 503.
+  const keys = (header, token) =>
+    remote(header, token).catch((cause) => {
+      throw /MATCHING_KEY|NOT_SUPPORTED/.test(cause.code) ? cause : new Unavailable({ cause });
+    });
 
   return createHttpHandler(servers, {
     oauth: { origin, authorizationServers: [issuer] },
@@ -16,8 +22,7 @@ export function protect(servers, { origin, issuer, jwksUrl }) {
         id: payload.sub,
         roles: payload.roles,
         capabilities: payload.permissions,
-        // Never undefined: that would mean a credential whose scope clamps nothing.
-        scopes: payload.scope?.split(' ') ?? [],
+        scopes: payload.scope?.split(' '),
       };
     },
   });

@@ -33,6 +33,8 @@ registry.template({
   uriTemplate: 'shop://orders/{id}',
   name: 'order',
   capability: 'view_orders',
+  permission: ({ id }, { principal }) => orders.get(Number(id))?.seller === principal.id,
+  list: () => [...orders.keys()].map((id) => ({ uri: `shop://orders/${id}`, name: `Order ${id}` })),
   handler: ({ id }) => JSON.stringify(orders.get(Number(id))),
 });
 // #endregion

@@ -10,14 +10,22 @@ import { listen } from '../../fixtures/src/sdk/listen.js';
 import { caller, codeOf, serve } from '../../packages/adapter/test/core/harness.js';
 import { auditLog } from '../adapter/audit-log.js';
 import { protect } from '../adapter/oauth.js';
+import { operate } from '../adapter/settings.js';
 import { policy, registry, shop } from '../adapter/shop.js';
 
 const example = (name) => fileURLToPath(new URL(`../adapter/${name}`, import.meta.url));
 
+async function closedPort() {
+  const listening = await listen(() => undefined);
+  await listening.close();
+  return listening;
+}
+
 test('the first server runs its tool for the admin, and withholds it from the viewer', async () => {
-  const free = await listen(() => undefined);
-  await free.close();
-  const child = spawn(process.execPath, [example('first-server.js')], { env: { PORT: new URL(free.url).port } });
+  const free = await closedPort();
+  const child = spawn(process.execPath, [example('first-server.js')], {
+    env: { ...process.env, PORT: new URL(free.url).port },
+  });
   onTestFinished(() => void child.kill());
   await vi.waitFor(() => fetch(free.url), { timeout: 60_000 });
 
@@ -46,7 +54,7 @@ test('OAuth: a 401 leads to the metadata, and only a token for this server gets 
   const [origin, issuer] = ['http://localhost', new URL(issuing.url).origin];
   const quiet = defineServer({ id: 'shop', registry, policy, log: () => undefined });
   const handler = protect([quiet], { origin, issuer, jwksUrl: issuing.url });
-  async function holder(claims, key = own.privateKey) {
+  function sign(claims, key = own.privateKey) {
     const usual = {
       sub: 'admin',
       iss: issuer,
@@ -54,22 +62,20 @@ test('OAuth: a 401 leads to the metadata, and only a token for this server gets 
       exp: Date.now() / 1000 + 600,
       permissions: ['refund_orders'],
     };
-    return caller(
-      handler,
-      `Bearer ${await new SignJWT({ ...usual, ...claims }).setProtectedHeader({ alg: 'ES256' }).sign(key)}`,
-    );
+    return new SignJWT({ ...usual, ...claims }).setProtectedHeader({ alg: 'ES256' }).sign(key);
   }
+  const holder = async (...input) => caller(handler, `Bearer ${await sign(...input)}`);
 
   const refused = await handler.fetch(new Request(`${origin}/mcp`, { method: 'POST' }));
   const metadata = `${origin}/.well-known/oauth-protected-resource/mcp`;
   expect([refused.status, refused.headers.get('www-authenticate')]).toEqual([
     401,
-    `Bearer resource_metadata="${metadata}"`,
+    `Bearer scope="mcp:read", resource_metadata="${metadata}"`,
   ]);
   expect(await (await handler.fetch(new Request(metadata))).json()).toMatchObject({
     resource: `${origin}/mcp`,
     authorization_servers: [issuer],
-    scopes_supported: ['mcp:read', 'mcp:write', 'mcp:admin'],
+    scopes_supported: ['mcp:read'],
   });
 
   expect(await (await holder({ scope: 'openid mcp:write' })).tools()).toContain('shop-refund');
@@ -84,6 +90,10 @@ test('OAuth: a 401 leads to the metadata, and only a token for this server gets 
     const { status, headers } = await (await bad).send('tools/list');
     expect([status, headers.get('www-authenticate')]).toEqual([401, expect.stringContaining('error="invalid_token"')]);
   }
+
+  const orphan = protect([quiet], { origin, issuer, jwksUrl: (await closedPort()).url });
+  const headers = { authorization: `Bearer ${await sign({})}` };
+  expect((await orphan.fetch(new Request(`${origin}/mcp`, { method: 'POST', headers }))).status).toBe(503);
 });
 
 test('the audit log records what ran, and neither a preview nor a refusal', async () => {
@@ -117,4 +127,12 @@ test('the kit, with the hooks of a test rig, passes the shop', async () => {
   const { report } = await import('../adapter/check.js');
   expect(report.checks.filter(({ status }) => status === 'fail' || status === 'inconclusive')).toEqual([]);
   expect(report.checks.find(({ id }) => id === 'stale-holder/cleared').status).toBe('pass');
+});
+
+test("the owner's controls narrow one site, and a reset lifts the pause", async () => {
+  const { server } = serve(undefined, { registry });
+  await operate(server);
+  const [all, acme] = [await server.settings(), await server.site('acme').settings()];
+  expect(acme).toMatchObject({ tier: 'write', paused: false });
+  expect([all.isEnabled('shop-refund'), acme.isEnabled('shop-refund')]).toEqual([true, false]);
 });

@@ -24,7 +24,7 @@ export interface RedisStore extends Store {
   close(): void;
 }
 
-/** Part of every key. A release that stores anything differently uses another, and never misreads these. */
+/** Part of every key. A release that changes what any field means uses another, and never misreads these. */
 const FORMAT = 'v1';
 
 /** A full Redis refuses a write that needs memory, unless a script has already made one that needs none. */

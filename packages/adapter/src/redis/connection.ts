@@ -33,19 +33,23 @@ export async function keepConnected({ url, socket, listen, onReconnect }: Connec
   let closed = false;
 
   async function connect(): Promise<void> {
-    const options = { url, socket: { ...socket, reconnectStrategy: () => new Error('The connection failed') } };
+    const options = {
+      url,
+      socket: {
+        ...socket,
+        reconnectStrategy: (_: number, cause?: Error) => cause ?? new Error('The connection failed'),
+      },
+    };
     const clients = [redis.createClient(options), redis.createClient(options)] as [Client, Client];
     let pings: NodeJS.Timeout | undefined;
     let missed = 0;
-    let cause: unknown;
 
     drop = () => {
       current = undefined;
       clearInterval(pings);
       for (const client of clients) destroy(client);
     };
-    function lose(error?: Error): void {
-      cause ??= error;
+    function lose(): void {
       if (current !== clients[0]) return;
       drop();
       reconnect(0);
@@ -60,7 +64,7 @@ export async function keepConnected({ url, socket, listen, onReconnect }: Connec
       if (closed || !clients.every((client) => client.isOpen)) throw new Error('The connection was closed');
     } catch (error) {
       drop();
-      throw cause ?? error;
+      throw error;
     }
     current = clients[0];
     pings = setInterval(() => {

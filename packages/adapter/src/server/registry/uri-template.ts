@@ -65,12 +65,12 @@ const upperEscapes = (text: string): string => text.replace(/%[\da-f]{2}/gi, (es
 /** URIs are matched in their normal form, where `é` is `%C3%A9`, so the text between the variables needs it too. */
 function normalPieces(written: readonly string[]): string[] {
   const marker = 'x0variable0x';
-  const normal = upperEscapes(normalUri(written.join(marker))).split(marker);
+  const whole = written.join(marker);
+  const normal = URL.canParse(whole) ? upperEscapes(normalUri(whole)).split(marker) : [];
+  // A variable may stand where a URL takes no such text, as for a port.
+  if (normal.length !== written.length) return written.map((piece) => piece.replace(/[^!-~]+/g, encodeURIComponent));
   // `https://{+rest}` gains a final slash, which only some of its URIs have.
-  const sameEnd = written.at(-1) === '' ? normal.with(-1, '') : normal;
-  return normal.length === written.length
-    ? sameEnd
-    : written.map((piece) => piece.replace(/[^!-~]+/g, encodeURIComponent));
+  return written.at(-1) === '' ? normal.with(-1, '') : normal;
 }
 
 /** Handlers join variables into paths, so a value that climbs out of its parent matches nothing. */
