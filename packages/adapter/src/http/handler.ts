@@ -54,6 +54,7 @@ export function serveOverHttp<Server extends Routed>(
   const routes = routesOf(mounts);
   const documents = new Map(oauth && mounts.map((mount) => [metadataPath(mount.server.route), mount]));
   const origins = compileOrigins(options, oauth?.origin);
+  for (const { service } of mounts) service.state.follow();
 
   async function handle(channel: Channel, path: string): Promise<void> {
     const { head } = channel;

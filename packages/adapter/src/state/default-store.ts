@@ -1,4 +1,5 @@
-import { join, relative } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { fileNameFor, runningApplication, SCRIPT, stateDirectory } from './directory.js';
 import { diskStore } from './disk.js';
 import type { Store } from './store.js';
@@ -9,8 +10,21 @@ let application: string | undefined;
 /** One for each application and server. */
 export function defaultStore(server: string): Store {
   application ??= runningApplication();
-  const directory = join(stateDirectory(application), fileNameFor(server));
-  const store = stores.get(directory) ?? diskStore({ directory });
+  const home = stateDirectory(application);
+  const directory = join(home, fileNameFor(server));
+  const known = stores.get(directory);
+  if (known) return known;
+
+  const disk = diskStore({ directory });
+  const store: Store = {
+    ...disk,
+    read: (table, id, ttlMs) =>
+      disk.read(table, id, ttlMs).catch((error: unknown) => {
+        // An account without a home that it can enter has never saved anything.
+        if (existsSync(dirname(home))) throw error;
+        return undefined;
+      }),
+  };
   stores.set(directory, store);
   return store;
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { fingerprint } from './fingerprint.js';
 
 /** Legible, safe on any file system, and different for names that differ only in case or punctuation. */
@@ -18,9 +18,13 @@ export function stateDirectory(application: string): string {
 /** Links are not followed, so that a `current` link to the latest release stays one application. */
 export const SCRIPT = resolve(process.argv[1] ?? '.');
 
-/** The package that the running script belongs to, or else the script. */
+/** The package that the running script belongs to or is installed in, or else the script. */
 export function runningApplication(): string {
-  for (let folder = SCRIPT; folder !== dirname(folder); folder = dirname(folder)) {
+  for (
+    let [folder = ''] = SCRIPT.split(`${sep}node_modules${sep}`);
+    folder !== dirname(folder);
+    folder = dirname(folder)
+  ) {
     if (existsSync(join(folder, 'package.json'))) return folder;
   }
   return SCRIPT;

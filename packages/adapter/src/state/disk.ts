@@ -91,8 +91,6 @@ function load(file: string): Fields | undefined {
     if (Object.values(fields).some((value) => typeof value !== 'string')) throw new Error('a field is not text');
     return applyChanges(fields, {});
   } catch (cause) {
-    // Where the home directory is a file such as /dev/null, nothing can have been saved.
-    if ((cause as NodeJS.ErrnoException).code === 'ENOTDIR') return undefined;
     throw new Error(`Cannot read the settings in ${file}: ${(cause as Error).message}`, { cause });
   }
 }

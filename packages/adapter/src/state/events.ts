@@ -3,7 +3,7 @@ import type { Store } from './store.js';
 /** What replicas tell each other. */
 export type ServerEvent =
   /** Lists may have changed: for everyone, or for one site. */
-  | { type: 'policy'; site?: string }
+  | { type: 'policy'; site?: string; afterGap?: true }
   | { type: 'resource'; uri: string }
   /** Ends a session's streams, but for the one named. */
   | { type: 'hang-up'; session: string; except?: string }
@@ -26,7 +26,7 @@ export function createEvents(store: Store, server: string): Events {
 
   function hear(message?: string): void {
     // After a gap, any list may have changed.
-    const event = message === undefined ? { type: 'policy' as const } : decode(message, server);
+    const event = message === undefined ? ({ type: 'policy', afterGap: true } as const) : decode(message, server);
     if (event) for (const listener of [...listeners]) listener(event);
   }
 

@@ -17,6 +17,8 @@ import type { Changes, Store } from './store.js';
 export interface Keeper {
   /** Only a process that is `serving` counts as a deployment. A script that holds the controls may have no policy. */
   read(record: string, deployment: Deployment, serving?: boolean): Promise<{ choices: Choices; revision: string }>;
+  /** The records in which this process has seen a choice. */
+  known(): string[];
   /** An undefined value resets its control. */
   write(record: string, deployment: Deployment, values: Map<string, string | undefined>): Promise<void>;
 }
@@ -75,6 +77,7 @@ export function createKeeper(store: Store, seen: Seen, log: Log): Keeper {
 
   return {
     read,
+    known: () => [...seen.keys()],
     async write(record, deployment, values) {
       const { choices } = await read(record, deployment);
       const made = [...values].map(([name, value]): [string, Choice] => {

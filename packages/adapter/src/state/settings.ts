@@ -2,7 +2,7 @@ import type { Awaitable } from '../deadline.js';
 import { assertTier, reaches, type Tier } from '../policy/tiers.js';
 import { assertKeys } from '../policy/visibility.js';
 import { type Deployment, SWITCH, valueInForce } from './choices.js';
-import type { Events } from './events.js';
+import type { Events, ServerEvent } from './events.js';
 import type { Keeper } from './keeper.js';
 
 /** The owner's settings at one moment. */
@@ -64,7 +64,12 @@ export function createControls(
   keeper: Keeper,
   events: Events,
   { id, deployed, toolNamed = (given) => given }: Controlled,
-): { controls: Controls; settingsFor(site?: string): Promise<Settings> } {
+): {
+  controls: Controls;
+  settingsFor(site?: string): Promise<Settings>;
+  /** Looks at the settings that an event is about, so that an idle replica too can put back what the store loses. */
+  notice(event: ServerEvent): Promise<void>;
+} {
   const recordOf = (site?: string): string => (site === undefined ? id : JSON.stringify([id, String(site)]));
   const deploymentOf = (site?: string): Awaitable<Deployment> => (site === undefined ? deployed() : OPEN);
 
@@ -130,7 +135,13 @@ export function createControls(
     policyChanged: () => change(undefined),
     resourceUpdated: (uri) => events.publish({ type: 'resource', uri }),
   };
-  return { controls, settingsFor };
+
+  async function notice(event: ServerEvent): Promise<void> {
+    if (event.type !== 'policy') return;
+    await read(event.site, true);
+    for (const record of event.afterGap ? keeper.known() : []) if (record !== id) await keeper.read(record, OPEN);
+  }
+  return { controls, settingsFor, notice };
 }
 
 function flag(value: boolean): string {

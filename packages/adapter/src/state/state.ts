@@ -29,7 +29,9 @@ export interface State {
   tokens(principal: Principal, purpose: string): Tokens;
   handles(principal: Principal, kind: string): Handles;
   streams: Streams;
-  /** Stops listening to the store for changes of settings, until the next request. */
+  /** Starts listening to the store for changes of settings. Any request does so too. */
+  follow(): void;
+  /** Stops that. */
   release(): Promise<void>;
 }
 
@@ -54,13 +56,12 @@ export function openState(options: StateOptions): State {
   const store = failingClosed(given, log, limits.waitMs);
   const events = createEvents(store, id);
   const memory = memoryOf(given, id);
-  const { controls, settingsFor } = createControls(createKeeper(store, memory.seen, log), events, options);
+  const { controls, settingsFor, notice } = createControls(createKeeper(store, memory.seen, log), events, options);
   const streams = createStreams(limits);
 
-  /** An idle replica looks at each change as it is made, so that it too can put back what the store loses. */
   function follow(): void {
     memory.following ??= events
-      .listen((event) => event.type === 'policy' && settingsFor(event.site).catch(() => undefined))
+      .listen((event) => notice(event).catch(() => undefined))
       .catch(() => {
         memory.following = undefined;
         return undefined;
@@ -72,6 +73,7 @@ export function openState(options: StateOptions): State {
     events,
     controls,
     streams,
+    follow,
     sessions: createSessions(store, limits, id),
     tokens: createTokens(store, limits, id),
     handles: createHandles(store, limits, id),

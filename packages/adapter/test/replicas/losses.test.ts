@@ -44,6 +44,14 @@ describe.skipIf(NO_REDIS)('on a real Redis (needs redis-server)', () => {
     expect(await (await redis.open('mcp-exposure')).read('settings', 'shop')).toMatchObject(kept);
   });
 
+  test('a Redis that hangs refuses too', async () => {
+    const { alice } = serve(register, { store: await redis.open(), limits: { waitMs: 200 } });
+    redis.signal('SIGSTOP');
+    const refused = await alice.call('shop-list').finally(() => redis.signal('SIGCONT'));
+    expect(codeOf(refused)).toBe('store_unavailable');
+    await vi.waitFor(async () => expect(codeOf(await alice.call('shop-list'))).toBeUndefined(), 20_000);
+  });
+
   test('a server can be paused and reset while Redis is full', async () => {
     const [{ server }, { alice }] = [await replica('full'), await replica('full')];
     await command('CONFIG', 'SET', 'maxmemory', '1');
@@ -55,23 +63,22 @@ describe.skipIf(NO_REDIS)('on a real Redis (needs redis-server)', () => {
     expect(codeOf(await alice.call('shop-list'))).toBeUndefined();
   });
 
-  test('a replica that was idle stays paused when Redis is killed and returns empty, and so does a new one', async () => {
+  test('a replica that never served stays paused when Redis is killed and returns empty, and so does a new one', async () => {
     const [owning, store] = [await redis.open('empty'), await redis.open('empty')];
     const read = vi.spyOn(store, 'read');
     const idle = serve(register, { id: 'shop', store });
-    expect(codeOf(await idle.alice.call('shop-list'))).toBeUndefined();
-    await serve(register, { id: 'shop', store: owning }).server.setPaused(true);
+    const { server } = serve(register, { id: 'shop', store: owning });
+    await server.site('acme').setTier('read');
+    await server.setPaused(true);
     await vi.waitFor(() => expect(read).toHaveResolvedWith(expect.objectContaining({ paused: 'true' })), 20_000);
     owning.close();
 
     await redis.kill();
     await redis.wipe();
     await redis.start();
-    await vi.waitFor(
-      async () => expect(await command('HGET', 'empty:v1:settings:shop', 'paused')).toBe('true'),
-      20_000,
-    );
-    for (const { alice } of [idle, await replica('empty')])
+    const siteTier = () => command('HGET', 'empty:v1:settings:["shop","acme"]', 'tier');
+    await vi.waitFor(async () => expect(await siteTier()).toBe('read'), 20_000);
+    for (const { alice } of [await replica('empty'), idle])
       expect(codeOf(await alice.call('shop-list'))).toBe('paused');
   });
 });

@@ -101,14 +101,6 @@ describe.skipIf(NO_REDIS)('two replicas behind a round-robin proxy (needs redis-
     });
   });
 
-  test('a Redis that hangs refuses too', async () => {
-    const client = await at(proxy, { modern: true });
-    redis.signal('SIGSTOP');
-    const refused = await search(client).finally(() => redis.signal('SIGCONT'));
-    expect(codeOf(refused)).toBe('store_unavailable');
-    await vi.waitFor(async () => expect(await onBoth(() => search(client))).toEqual([undefined, undefined]), PATIENCE);
-  });
-
   test('a session keeps its owner and its subscriptions on both', async () => {
     const [first, second] = replicas;
     const opened = await at(first);

@@ -14,7 +14,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { diskStore } from '@mcp-exposure/adapter';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { ability, codeOf, serve } from '../core/harness.js';
 import { stop } from '../replicas/processes.js';
 
@@ -104,10 +104,12 @@ test.each([
   expect(readFileSync(file, 'utf8')).toBe(damaged);
 });
 
-test('where no directory can be made, the server runs and a control rejects', async () => {
+test('without a home directory, the server runs and a control rejects', async () => {
   const file = join(temporary(), 'file');
   writeFileSync(file, '');
-  const { server, alice } = open(join(file, 'state'));
+  vi.stubEnv('XDG_STATE_HOME', file);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { server, alice } = serve((registry) => registry.ability(ability('shop/list')), { store: undefined });
   expect(codeOf(await alice.call('shop-list'))).toBeUndefined();
   await expect(server.setPaused(true)).rejects.toMatchObject({ code: 'store_unavailable' });
 });
