@@ -49,6 +49,24 @@ test.skipIf(!chromiumPath)('two users log in from an empty folder in one browser
   expect(code).toBe(0);
 });
 
+test("takes the server from the config and a client's secret from the environment", async () => {
+  const config = { url: server.url, principals: { editor: { login: { clientId: registeredClient.clientId } } } };
+  const env = {
+    XDG_STATE_HOME: process.env.XDG_STATE_HOME,
+    SECRET: registeredClient.clientSecret,
+    BROWSER: 'no-such-browser',
+  };
+  const command = project({ 'mcp-exposure.config.json': config }, env).kit(
+    'login',
+    'editor',
+    '--client-secret',
+    '${SECRET}',
+  );
+  await signIn(await pageIn(command.child.stderr), 'editor');
+  expect(await command).toMatchObject({ code: 0, stderr: expect.stringContaining('Logged in as editor') });
+  expect(await server.userOf(await tokenOf(await endpointOf('editor')))).toBe('editor');
+});
+
 test('a 401 that advertises OAuth says to log in', async () => {
   const { code, stderr } = await project().run('check', '--url', server.url, '--as', 'newcomer');
   expect(stderr).toContain(`mcp-exposure login newcomer --url ${server.url}`);

@@ -6,7 +6,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { brotliCompressSync, createGzip, constants as flush, gzipSync } from 'node:zlib';
 import { overNetwork } from '@mcp-exposure/probe';
@@ -202,7 +202,13 @@ describe.skipIf(!hasOpenssl)('TLS (needs openssl)', () => {
     [false, ['admin', 'viewer', 'anonymous']],
   ])("shows each principal's own certificate; one is required: %s", async (rejectUnauthorized, names) => {
     vi.stubEnv('MCP_URL', await secureShop({ requestCert: true, rejectUnauthorized }));
-    expect(seen(await checkWith(example))).toEqual([names, direct.matrix]);
+    const report = await checkWith(example);
+    expect(seen(report)).toEqual([names, direct.matrix]);
+    expect(Object.values(report.principals[1].tls).map((file) => basename(file))).toEqual([
+      'ca.pem',
+      'viewer.pem',
+      'viewer.key',
+    ]);
   });
 
   test('an error says what to set, and blames no principal', async () => {

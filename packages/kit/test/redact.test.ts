@@ -236,6 +236,8 @@ describe("a server's own credentials", () => {
       'x-ratelimit-remaining-tokens': '149984',
       'x-error-code': 'billing_export_is_forbidden_for_viewer',
       'x-session-document': 'doc://acme-corp/secret',
+      'x-auth-error': 'invalid_token',
+      'x-auth': 'denied',
       date: 'Tue, 29 Dec 2026 16:00:00 GMT',
     });
     expect(shown).toEqual(report);

@@ -23,13 +23,14 @@ function loosened(keyword: string, old: unknown, next: unknown): boolean {
 }
 
 /** One schema with its local `$ref` and its `allOf` folded in, so that moving a part elsewhere is no change. */
-function folded(schema: unknown, root: unknown, followed: readonly unknown[] = []): JsonObject {
+function folded(schema: unknown, root: unknown, followed = new Set<unknown>()): JsonObject {
+  if (followed.has(schema)) return {};
+  followed.add(schema);
   const { $ref, allOf, ...own } = membersOf(schema);
   const pointer = typeof $ref === 'string' && /^#(\/|$)/.test($ref) ? $ref.split('/').slice(1) : undefined;
   const target = pointer && dig(root, ...pointer.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')));
-  const parts = [...(target ? [target] : []), ...elements(allOf)].filter((inner) => !followed.includes(inner));
-  return parts
-    .map((inner) => folded(inner, root, [...followed, ...parts]))
+  return [...(target ? [target] : []), ...elements(allOf)]
+    .map((inner) => folded(inner, root, followed))
     .reduce(merged, $ref === undefined || target ? own : { ...own, $ref });
 }
 
@@ -40,12 +41,14 @@ const merged = (one: JsonObject, other: JsonObject): JsonObject => ({
   required: [...elements(one.required), ...elements(other.required)],
 });
 
-/** A schema as the alternatives that it allows, each of one type. `depth` ends a union that holds itself. */
-function spread(schema: JsonObject, root: unknown, depth = 4): JsonObject[] {
+/** A schema as the alternatives that it allows, each of one type. A union that holds itself is opened once. */
+function spread(schema: JsonObject, root: unknown, opened = new Set<unknown>()): JsonObject[] {
   const { anyOf, oneOf, ...common } = schema;
-  const branches = depth > 0 ? elements(anyOf ?? oneOf) : [];
+  const union = anyOf ?? oneOf;
+  const branches = opened.has(union) ? [] : elements(union);
+  opened.add(union);
   if (branches.length > 0)
-    return branches.flatMap((branch) => spread(merged(folded(branch, root), common), root, depth - 1));
+    return branches.flatMap((branch) => spread(merged(folded(branch, root), common), root, opened));
   const types = elements(schema.type);
   return types.length > 0 ? types.map((type) => ({ ...common, type })) : [schema];
 }
@@ -66,7 +69,7 @@ export function widenings(before: unknown, after: unknown, member: string): stri
     if (known) return known;
     const results = compared.get(was) ?? new Map<unknown, string[]>();
     compared.set(was, results.set(now, []));
-    const lines = alternatives(folded(was, before), folded(now, after), path);
+    const lines = [...new Set(alternatives(folded(was, before), folded(now, after), path))];
     results.set(now, lines);
     return lines;
   }
@@ -102,7 +105,8 @@ export function widenings(before: unknown, after: unknown, member: string): stri
 
   function* members(was: JsonObject, now: JsonObject, path: string): Iterable<string> {
     const below = (name: string): string => (path ? `${path}.${name}` : name);
-    for (const group of ['properties', 'patternProperties', 'prefixItems']) {
+    // Draft 7 writes a tuple's schemas as a list under `items`.
+    for (const group of ['properties', 'patternProperties', Array.isArray(now.items) ? 'items' : 'prefixItems']) {
       const olds: JsonObject = { ...Object(was[group]) };
       for (const [name, schema] of Object.entries(now[group] ?? {})) {
         if (Object.hasOwn(olds, name)) yield* compare(olds[name], schema, below(name));
@@ -118,10 +122,7 @@ export function widenings(before: unknown, after: unknown, member: string): stri
         now[keyword],
         keyword === 'items' ? `${path}[]` : /^(then|else)$/.test(keyword) ? path : below('*'),
       );
-    // Draft 7 writes a tuple's schemas as a list under `items`.
-    for (const [index, schema] of elements(now.items).entries())
-      yield* compare(elements(was.items)[index] ?? false, schema, `${path}[${index}]`);
   }
 
-  return [...new Set(compare(before, after, ''))];
+  return compare(before, after, '');
 }

@@ -9,6 +9,7 @@ import { KeyError, parseWith, within } from '../config/problems.js';
 import { defaultConfigs, findConfig } from '../config/read.js';
 import { loginSchema } from '../config/schema.js';
 import type { LoginConfig } from '../config/types.js';
+import { expandVariables } from '../config/variables.js';
 import { loginFolder, readLogin, storedLogins, writeLogin } from '../credentials/login/store.js';
 import { variableName } from '../credentials/secrets.js';
 import { readTls } from '../credentials/tls.js';
@@ -30,7 +31,11 @@ export async function loginCommand(
     ? await sourceOf(file ?? findConfig())
     : { value: { principals: { [name]: {} } }, label: 'command line' };
   const loaded = await load(source, secrets);
-  const given = await within('command line', () => parseWith(loginSchema, flags));
+  const given = await within('command line', () => {
+    const { value, problems } = expandVariables(flags, secrets);
+    if (problems.length > 0) throw new KeyError(problems);
+    return parseWith(loginSchema, value);
+  });
   const own = loaded.config.principals[name] ?? {};
 
   const { network, settings, url } = await within(loaded.label, async () => {

@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import type { HttpEndpoint, Principal, StdioEndpoint } from '@mcp-exposure/probe';
 import { credentialsOf } from '../credentials/headers.js';
 import { noteServed } from '../credentials/served.js';
-import { readTls } from '../credentials/tls.js';
+import { readTls, tlsFiles } from '../credentials/tls.js';
 import { liftUserinfo } from '../credentials/url.js';
 import { shownPath } from '../files.js';
 import type { ReportedPrincipal } from '../report.js';
@@ -64,7 +64,12 @@ async function reachHttp(name: string, own: PrincipalConfig, base: ServerEntry, 
   const where = { url, fetch, cert: tls?.cert };
   return {
     endpoint,
-    shown: { url: secrets.url(url, name), headers: secrets.headers(headers, name), ...(fetch && { inProcess: true }) },
+    shown: {
+      url: secrets.url(url, name),
+      headers: secrets.headers(headers, name),
+      ...(fetch && { inProcess: true }),
+      ...(tls && { tls: tlsFiles(own.tls, context) }),
+    },
     // One OAuth client gets a different token each time, and is still one caller.
     identities: [{ ...where, headers }, ...(token || oauth ? [{ ...where, given, token, oauth }] : [])],
   };

@@ -94,7 +94,7 @@ async function anonymousPrincipal(
   const url = withoutCredentials(reached.url ?? inProcessUrl);
   // It trusts what the others trust, and has none of the credentials at the top of the config.
   const tls = context.tls ?? (first?.tls?.ca && { ca: first.tls.ca });
-  const bare: Config = { url, fetch: reached.fetch, principals: {} };
+  const bare: Config = { url, fetch: reached.fetch, tls: { ca: config.tls?.ca }, principals: {} };
   if (!bare.fetch && endpoints.some((other) => other.tls?.cert) && !(await connects({ url, tls }, context)))
     return undefined;
   let name = 'anonymous';

@@ -26,8 +26,10 @@ export const looksSecret = (value: string): boolean =>
   (/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value) ||
     value.split(/[^a-z\d]/i).some((run) => run.length >= 16 && /\d/.test(run) && /[a-z]/i.test(run)));
 
+const plainWord = /^[A-Za-z][a-z]{0,14}$/;
+
 /** Long enough, and not a plain word. */
-const isUnusual = (value: string): boolean => value.length >= 8 && !/^[A-Za-z][a-z]{0,14}$/.test(value);
+const isUnusual = (value: string): boolean => value.length >= 8 && !plainWord.test(value);
 
 /** Headers that say nothing about who is calling. */
 export const isPlainHeader = (name: string): boolean =>
@@ -91,10 +93,10 @@ export class Secrets {
     return value ? standIn : text;
   }
 
-  /** Notes a credential that the server sent. */
+  /** Notes a credential that the server sent, unless it is a plain word or has been masked already. */
   served(text: string, name: string): void {
     const value = text.trim();
-    if (value && value !== '…' && !value.includes('${') && !this.#found.has(value))
+    if (value && !plainWord.test(value) && !/…|\$\{/.test(value) && !this.#found.has(value))
       this.#found.set(value, { value, standIn: `\${${name}}`, distinctive: /^\S{16,}$/.test(value), served: true });
   }
 

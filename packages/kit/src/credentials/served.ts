@@ -1,8 +1,9 @@
 import { isObject } from '@mcp-exposure/probe';
 import { isPlainHeader, looksSecret, namesSecret, type Secrets, variableName } from './secrets.js';
 
-/** Their names speak of credentials, and their values are a challenge, a policy or a count. */
-const aboutCredentials = /^(www|proxy)-authenticate$|^access-control-|ratelimit|rate-limit|-scopes$/i;
+/** Their names speak of credentials, and their values are a challenge, a policy, a cause or a count. */
+const aboutCredentials =
+  /^(www|proxy)-authenticate$|^access-control-|ratelimit|rate-limit|-(scopes|error|status|reason|message|expires\S*|ttl)$/i;
 
 /** Members of an answer that hold a credential. A `token` alone may as well be a cursor. */
 const credentialMember =

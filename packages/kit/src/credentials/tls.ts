@@ -32,6 +32,15 @@ export async function readTrust(file: string | undefined, directory: string, at:
   return { ca: [rootCertificates, extra, ca].flat() };
 }
 
+/** The files that a principal connects with, as a command in the working directory would name them. */
+export function tlsFiles(own: TlsConfig = {}, { config, directory }: Context): Omit<TlsConfig, 'passphrase'> {
+  const { cert, key } = own.cert ? own : (config.tls ?? {});
+  const files = Object.entries({ ca: own.ca ?? config.tls?.ca, cert, key });
+  return Object.fromEntries(
+    files.flatMap(([name, file]) => (file ? [[name, shownPath(pathFrom(directory, file))]] : [])),
+  );
+}
+
 /** A principal's `ca`, or its client certificate, replaces the one at the top of the config. */
 export async function readTls(name: string, own: TlsConfig = {}, context: Context): Promise<Tls | undefined> {
   const { config, directory, secrets } = context;
