@@ -8,6 +8,8 @@ export interface ReportedPrincipal {
   protocols: string[];
   url?: string;
   headers?: Record<string, string>;
+  /** The files of its private CA and its client certificate, relative to the working directory. */
+  tls?: { ca?: string; cert?: string; key?: string };
   /** The server is a `fetch` handler, so no command can reach it. */
   inProcess?: boolean;
   command?: string[];

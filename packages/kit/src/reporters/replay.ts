@@ -26,8 +26,11 @@ const headerFlags = (headers: Record<string, string>, quote: (text: string) => s
 
 const words = (...parts: (string | string[])[]): string => parts.flat().join(' ');
 
-const curl = (url: string, { headers = {} }: ReportedPrincipal): string =>
-  words('curl -gsSN', url, headerFlags(headers, expanding));
+function curl(url: string, { headers = {}, tls: { ca, cert, key } = {} }: ReportedPrincipal): string {
+  const files = Object.entries({ '--cacert': ca, '--cert': cert, '--key': key });
+  const tls = files.flatMap(([flag, file]) => (file ? [flag, expanding(file)] : []));
+  return words('curl -gsSN', url, headerFlags(headers, expanding), tls);
+}
 
 /** `owner` opens the session, which is not `principal` where the finding is about borrowing one. */
 function overHttp(exchange: Exchange, principal: ReportedPrincipal, owner: ReportedPrincipal): string[] {

@@ -96,3 +96,14 @@ describe.skipIf(!canRun)('a pasted replay (needs bash and curl)', () => {
     expect(await echoed(expanding)).toEqual(words.map((word) => word.replaceAll('${A}', 'x y')));
   });
 });
+
+test('a replay trusts the principal’s CA and presents its certificate', () => {
+  const viewer = {
+    name: 'viewer',
+    protocols: [],
+    url: 'https://127.0.0.1/mcp',
+    tls: { ca: 'my ca.pem', cert: 'v.pem' },
+  };
+  const found = report([result('a/b', 'fail', { findings: [finding()] })], { principals: [viewer] });
+  expect(copied(found)).toContain("https://127.0.0.1/mcp --cacert 'my ca.pem' --cert v.pem -i");
+});
