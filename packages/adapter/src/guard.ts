@@ -1,38 +1,67 @@
 /**
- * Puts a policy in front of an existing `McpServer` of either SDK, and leaves its registration code alone.
+ * Puts a policy in front of an existing server of either SDK, and leaves its registration code alone.
  *
  * @module
  */
-import { createCatalog } from './guard/catalog.js';
-import { watchConnections } from './guard/connection.js';
-import { guardDispatch } from './guard/dispatch.js';
-import { deferEarlyChecks } from './guard/early-checks.js';
-import { guardListening } from './guard/listen.js';
+import { registered } from './guard/catalog.js';
+import { arrivalOf } from './guard/door.js';
+import { mayCheck } from './guard/early-checks.js';
+import type { Guarded } from './guard/guarded.js';
+import { registriesOf, swapEarlyChecks } from './guard/internals.js';
+import { guardServer } from './guard/listen.js';
 import { type Guard, type GuardOptions, rulesOf } from './guard/rules.js';
-import { assertGuardable, emptyTwinOf } from './guard/sdk.js';
-import { registerSiteInfo } from './guard/site-info.js';
-import { installView } from './guard/view.js';
+import { isSdk2, type Server } from './guard/sdk.js';
 
+export type { Credentials } from './guard/credentials.js';
 export { guardHandler } from './guard/listen.js';
-export { type Credentials, createGuard, type Guard, type GuardOptions } from './guard/rules.js';
+export { createGuard, type Guard, type GuardOptions, type GuardPolicy } from './guard/rules.js';
+export type { AuthInfo } from './guard/sdk.js';
 export type { Traits } from './guard/traits.js';
+
+const taken = new WeakSet<Server>();
 
 /**
  * Makes a server show each caller only what the policy allows, and returns it. Call it before `connect`. It also
  * covers items that are registered later.
  *
- * @param server - An `McpServer` of `@modelcontextprotocol/sdk` or `@modelcontextprotocol/server`.
+ * @param target - An `McpServer` or a low-level `Server`, of `@modelcontextprotocol/sdk` or `@modelcontextprotocol/server`.
  * @param policy - Options, or a guard from {@link createGuard}, which also has the owner's controls.
  * @throws If the options are wrong, or the server is not one that it can guard in full.
+ * @example
+ * ```js
+ * const server = guard(buildServer(), { tools: { deny: ['billing_*'] } });
+ * await server.connect(new StdioServerTransport());
+ * ```
  */
-export function guard<Server extends { server: object }>(server: Server, policy: Guard | GuardOptions): Server {
+export function guard<Target extends { connect: unknown }>(target: Target, policy: Guard | GuardOptions): Target {
   const rules = rulesOf(policy);
-  const mcp = assertGuardable(server, rules);
-  const catalog = createCatalog(installView(mcp), rules.traitsOf);
-  const guarded = { mcp, rules, catalog, emptyTwin: emptyTwinOf(mcp) };
+  const mcp = 'registerTool' in Object(target) ? (target as Target & { server: Server }) : undefined;
+  const server = mcp?.server ?? (target as unknown as Server);
+  if (typeof server?.getCapabilities !== 'function') {
+    throw new TypeError('guard() takes an McpServer or a Server, not a factory or a handler.');
+  }
+  if (taken.has(server)) throw new Error('This server is guarded already.');
+  if (server.transport) throw new Error('This server is connected already. Call guard() before connect().');
 
-  if (rules.options.siteInfo) registerSiteInfo(guarded);
-  guardDispatch(guarded, watchConnections(guarded, deferEarlyChecks(guarded)));
-  guardListening(guarded);
-  return server;
+  const guarded: Guarded = { server, rules, registries: mcp && registriesOf(mcp) };
+  const { registries } = guarded;
+  if (registries) {
+    rules.known = (kind, traits) => registered(registries, kind, traits);
+    rules.filter.assertRules((kind) => registered(registries, kind, rules.traits));
+  }
+  if (mcp && isSdk2(server)) {
+    guarded.checks = swapEarlyChecks(mcp, (own) => ({
+      toolInputSchemaJson: (name) => (server.transport ? own.toolInputSchemaJson(name) : undefined),
+      async resolveScopeChallenge({ request, authInfo }) {
+        const { visit, extra } = arrivalOf({ authInfo });
+        return (await mayCheck(visit, request))
+          ? own.resolveScopeChallenge({ request, authInfo: extra?.authInfo })
+          : undefined;
+      },
+    }));
+  }
+  if (rules.options.siteInfo) server.registerCapabilities({ tools: {} });
+  guardServer(guarded);
+  taken.add(server);
+  return target;
 }

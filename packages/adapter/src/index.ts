@@ -5,15 +5,17 @@
  * @module
  */
 export type { Awaitable } from './deadline.js';
+export type { Audit, AuditEvent } from './filter/audit.js';
 export type { RequestHead } from './http/channel.js';
 export type { HttpHandler } from './http/handler.js';
 export type { OAuthOptions } from './http/oauth.js';
 export type { OriginOptions } from './http/origins.js';
 export type { Log, LogEntry } from './log.js';
+export type { Item } from './policy/item.js';
 export type { Policy } from './policy/policy.js';
 export type { ClientHint, Principal } from './policy/principal.js';
 export type { Tier } from './policy/tiers.js';
-export type { Item, Visibility, VisibilityContext, VisibilityFunction } from './policy/visibility.js';
+export type { ListVisibilityFunction, Visibility, VisibilityContext, VisibilityFunction } from './policy/visibility.js';
 export { ABILITY_NOT_PUBLIC_MCP, Refusal, Unavailable } from './protocol/errors.js';
 export type { LogLevel } from './protocol/peer.js';
 export type * from './protocol/schema-types.js';

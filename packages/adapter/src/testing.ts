@@ -11,7 +11,6 @@ import type { Interceptor } from './server/context.js';
 import { defineServer, runtimeOf, type Server, type ServerOptions } from './server/define.js';
 import type { ExposureFilter } from './server/exposure.js';
 import { currentServer } from './server/holder.js';
-import { toolNamed } from './server/runtime.js';
 import { memoryStore } from './state/memory.js';
 import { createHookHandler, type HookHandler } from './testing/handler.js';
 
@@ -84,18 +83,18 @@ export function createTestRig(): TestRig {
   };
 
   function breakable(rules: Visibility | undefined, owner: string): Visibility {
-    const visible = compileVisibility(rules, owner);
+    const { shows } = compileVisibility(rules, owner);
     return {
-      visible(item, context) {
+      visibleAll(items, context) {
         assertWorking();
-        return visible(item, context);
+        return shows(items, context);
       },
     };
   }
 
   async function switchOff(tool: string): Promise<void> {
     for (const server of servers) {
-      const name = toolNamed(await runtimeOf(server).offer(), tool);
+      const name = (await runtimeOf(server).offer()).toolNamed(tool);
       if (name === undefined || !(await server.settings()).isEnabled(name)) continue;
       switchedOff.set(tool, [...(switchedOff.get(tool) ?? []), server]);
       await server.setEnabled(name, false);

@@ -1,25 +1,29 @@
-import type { Caller } from '../policy/policy.js';
-import type { Item } from '../policy/visibility.js';
-import { decide, decideAll, GATES, type GateName } from './gates.js';
+import type { Caller } from './caller.js';
+import { decide, GATES, type Gate, type GateName } from './gates.js';
 
-/** Each tool is counted once: as visible, or under the first gate that withholds it. */
-export type ToolCounts = Record<'visible' | 'total' | GateName, number>;
+/** Each is counted once: as visible, or under the first gate that withholds it. */
+export type Counts = Record<'visible' | 'total' | GateName, number>;
 
-export async function countTools(tools: readonly { item: Item }[], caller: Caller): Promise<ToolCounts> {
-  const verdicts = await decideAll(tools, ({ item }) => decide(item, caller));
-  const counted = caller.policy.conceals ? verdicts.filter((gate) => gate === undefined) : verdicts;
-  const counts = { visible: 0, total: counted.length } as ToolCounts;
+export function tally(gates: readonly (Gate | undefined)[], { policy }: Caller): Counts {
+  const counted = policy.conceals ? gates.filter((gate) => gate === undefined) : gates;
+  const counts = { visible: 0, total: counted.length } as Counts;
   for (const gate of GATES) counts[gate.name] = 0;
   for (const gate of counted) counts[gate?.name ?? 'visible'] += 1;
   return counts;
 }
 
+export async function countTools(caller: Caller): Promise<Counts> {
+  const items = (await caller.catalog.entries('tool')).flatMap(({ item, shut }) => (shut ? [] : [item]));
+  return tally(await decide(items, caller), caller);
+}
+
 const PAUSED = 'This server is paused: its tools are listed, but every call is refused until its owner resumes it.';
 
 /** The pause warning, then the server's own text, then a sentence for each gate that withholds anything. */
-export function instructionsFor(own: string | undefined, counts: ToolCounts, paused: boolean): string | undefined {
+export async function instructionsFor(own: unknown, caller: Caller): Promise<string | undefined> {
+  const counts = caller.policy.conceals ? tally([], caller) : await countTools(caller);
   const sentences = GATES.filter(({ name }) => counts[name] > 0).map(({ name, sentence: { one, many, fix } }) =>
     counts[name] === 1 ? `1 tool ${one}: ${fix}.` : `${counts[name]} tools ${many}: ${fix}.`,
   );
-  return [paused && PAUSED, own, sentences.join(' ')].filter(Boolean).join('\n\n') || undefined;
+  return [caller.settings.paused && PAUSED, own, sentences.join(' ')].filter(Boolean).join('\n\n') || undefined;
 }

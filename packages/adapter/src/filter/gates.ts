@@ -1,16 +1,16 @@
-import type { Awaitable } from '../deadline.js';
-import type { Caller } from '../policy/policy.js';
+import type { Item } from '../policy/item.js';
 import { reaches } from '../policy/tiers.js';
-import type { Item } from '../policy/visibility.js';
 import { notExposed, Refusal } from '../protocol/errors.js';
+import type { Caller } from './caller.js';
+import { keyOf } from './mistakes.js';
 
 /** A reason to withhold a tool, as the counts name it. */
 export type GateName = 'policy' | 'capability' | 'disabled' | 'tier';
 
 export interface Gate {
   name: GateName;
-  /** Only `true` passes. */
-  passes(item: Item, caller: Caller): Awaitable<boolean | undefined>;
+  /** `shown` is what the policy's patterns or function said of the item. */
+  passes(item: Item, caller: Caller, shown: boolean): boolean;
   /** Names the one fix that applies. */
   refusal(item: Item, caller: Caller): Refusal;
   /** Ends the sentence "1 tool …" or "N tools …". */
@@ -19,7 +19,7 @@ export interface Gate {
 
 export const POLICY_GATE: Gate = {
   name: 'policy',
-  passes: (item, caller) => caller.consult(item.name, () => caller.policy.visible[item.kind](item, caller.context)),
+  passes: (item, { suspects }, shown) => shown && !suspects?.has(keyOf(item)),
   refusal: (item) => notExposed(item.name),
   sentence: { one: 'is not offered here', many: 'are not offered here', fix: "the server's operator decides that" },
 };
@@ -30,7 +30,7 @@ export const GATES: readonly Gate[] = [
   {
     name: 'capability',
     passes: ({ capability }, { context }) =>
-      capability === undefined || context.principal.capabilities?.includes(capability),
+      capability === undefined || context.principal.capabilities?.includes(capability) === true,
     refusal: ({ name, capability }) =>
       new Refusal(
         'capability_denied',
@@ -70,33 +70,32 @@ export const GATES: readonly Gate[] = [
 ];
 
 /**
- * The one decision: the first gate that stops an item, or nothing if the caller may have it.
- * It stays synchronous while the policy does, since a list asks for every item.
+ * The one decision: for each item, the first gate that stops it, or nothing if the caller may have it. The items are
+ * of one surface, and a policy function is asked about them together.
  */
-export function decide(item: Item, caller: Caller, gates: readonly Gate[] = GATES): Awaitable<Gate | undefined> {
-  for (let index = 0; index < gates.length; index++) {
-    const gate = gates[index] as Gate;
-    const answer = gate.passes(item, caller);
-    if (answer === true) continue;
-    if (!(answer instanceof Promise)) return gate;
-    return answer.then((passed) => (passed === true ? decide(item, caller, gates.slice(index + 1)) : gate));
-  }
-  return undefined;
-}
-
-/** Decides many items at once, so that a policy which hangs costs one timeout and not one for each. */
-export async function decideAll<T>(
-  entries: readonly T[],
-  decideOne: (entry: T) => Awaitable<Gate | undefined>,
-): Promise<(Gate | undefined)[]> {
-  const verdicts = entries.map((entry) => decideOne(entry));
-  return verdicts.some((verdict) => verdict instanceof Promise)
-    ? Promise.all(verdicts)
-    : (verdicts as (Gate | undefined)[]);
+export async function decide(items: readonly Item[], caller: Caller): Promise<(Gate | undefined)[]> {
+  if (!items[0]) return [];
+  const { shows } = caller.policy.visibility[items[0].kind];
+  const shown = await caller.consult(items, () => shows(items, caller.context));
+  return items.map((item, index) => {
+    for (const gate of GATES) if (!gate.passes(item, caller, shown[index] === true)) return gate;
+    return undefined;
+  });
 }
 
 /** The entries that no gate stops, in order. */
-export async function visibleTo<T extends { item: Item }>(entries: readonly T[], caller: Caller): Promise<T[]> {
-  const verdicts = await decideAll(entries, ({ item }) => decide(item, caller));
-  return entries.filter((_, index) => verdicts[index] === undefined);
+export async function visibleAmong<T extends { item: Item; shut?: boolean }>(
+  entries: readonly T[],
+  caller: Caller,
+): Promise<T[]> {
+  const gates = await decide(
+    entries.map(({ item }) => item),
+    caller,
+  );
+  return entries.filter(({ shut }, index) => gates[index] === undefined && !shut);
+}
+
+/** The scope that would let the caller have an item, if a short scope is all that stops it. */
+export function scopeNeeded(gate: Gate, { tier }: Item, { settings, policy }: Caller): string | undefined {
+  return gate.name === 'tier' && reaches(settings.tier, tier) ? policy.scopes[tier] : undefined;
 }

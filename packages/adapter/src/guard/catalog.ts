@@ -1,50 +1,108 @@
+import { type Catalog, type Entry, entryOf, type Listing, listedCatalog } from '../filter/catalog.js';
+import type { Log } from '../log.js';
+import type { Item } from '../policy/item.js';
 import { normalUri } from '../policy/uri.js';
-import type { Item } from '../policy/visibility.js';
-import type { Registration, Registries } from './sdk.js';
-import type { TraitsOf } from './traits.js';
+import type { Json, Kind } from '../protocol/methods.js';
+import type { Registration, Registries } from './internals.js';
+import type { CompiledTraits } from './traits.js';
 
-/** A registration, and what the policy is told about it. */
-export interface Entry {
-  item: Item;
-  registration: Registration;
+type Load = Parameters<typeof listedCatalog>[0];
+
+/** What a low-level server's own handlers list to this request. */
+export function catalogOfServer(load: Load, { describe }: CompiledTraits): Catalog & Required<Pick<Catalog, 'list'>> {
+  const itemAt = (name: string, template?: Item): Item =>
+    describe({
+      kind: 'resource',
+      name,
+      alias: template?.name,
+      description: template?.description,
+      tags: [],
+      tier: 'read',
+    });
+  return { ...listedCatalog(load, describe), itemAt };
 }
 
-/** Reads a server's registries at the moment of asking, so later registrations, renames and removals all count. */
-export interface Catalog {
-  /** Disabled registrations too. */
-  registered(...kinds: Item['kind'][]): Entry[];
-  named(kind: 'tool' | 'prompt' | 'resource', name: unknown): Entry | undefined;
-  /** A URI that no registration of its own serves: a template does, or nothing. */
-  uriItem(uri: string, template?: Entry): Item;
+/** An `McpServer`'s registrations of one kind, at this moment. */
+export function registered(registries: Registries, kind: Kind, { describe }: CompiledTraits): Entry[] {
+  if (kind === 'prompt' || kind === 'event') return [];
+  return Object.entries(registries[kind]).map(([key, registration]) => entryFor(kind, key, registration, describe));
 }
 
-export function createCatalog(registries: Registries, traitsOf: TraitsOf): Catalog {
-  function entry(kind: Item['kind'], key: string, registration: Registration): Entry {
-    const name = kind === 'template' ? String(registration.resourceTemplate?.uriTemplate) : key;
-    const alias = kind === 'resource' ? normalUri(key) : undefined;
-    const writes = kind === 'tool' && registration.annotations?.readOnlyHint !== true;
-    const { tags, tier = writes ? 'write' : 'read', capability } = traitsOf(alias ? [name, alias] : [name]);
-    return { registration, item: { kind, name, alias, tags, tier, capability } };
+function entryFor(kind: Kind, key: string, registration: Registration, describe: CompiledTraits['describe']): Entry {
+  const uriTemplate = registration.resourceTemplate?.uriTemplate;
+  // A copy, since the SDKs update a registration in place and a change is to be announced.
+  const listed: Json = { name: key, ...registration.metadata };
+  for (const member of MEMBERS) if (registration[member] !== undefined) listed[member] = registration[member];
+  const entry = entryOf(kind, uriTemplate?.toString() ?? key, listed, describe);
+  const { template } = entry;
+  // The SDK's own way of matching says which template it will give a URI to.
+  if (template && uriTemplate)
+    entry.template = { ...template, match: (uri) => (uriTemplate.match(uri) ? {} : undefined) };
+  entry.shut = !registration.enabled;
+  return entry;
+}
+
+const MEMBERS = ['name', 'title', 'description', 'annotations', 'icons', '_meta', 'inputSchema', 'outputSchema'];
+
+/** The SDKs' templates throw on a URI of a million characters, and are slow long before. */
+const MAX_URI_LENGTH = 16 * 1024;
+
+/** What an `McpServer` has registered. Its lists are still its handlers', less what is not registered. */
+export function catalogOfMcpServer(registries: Registries, load: Load, traits: CompiledTraits, log: Log): Catalog {
+  const listed = catalogOfServer(load, traits);
+  const read = new Map<Kind, Entry[]>();
+  let resources: Map<string, Entry> | undefined;
+
+  /** Some servers use only `mcp.server` for a kind, and then are as a low-level one. */
+  function isRegistered(kind: Kind): kind is keyof Registries {
+    const kinds =
+      kind === 'tool' ? [kind] : kind === 'resource' || kind === 'template' ? (['resource', 'template'] as const) : [];
+    return kinds.some((one) => !isEmpty(registries[one]));
+  }
+
+  function entries(kind: Kind): Entry[] {
+    const known = read.get(kind) ?? registered(registries, kind, traits);
+    read.set(kind, known);
+    return known;
+  }
+
+  function find(kind: keyof Registries, name: string): Entry | undefined {
+    if (kind === 'template') return entries(kind).find(({ item }) => item.name === name);
+    const exact = Object.hasOwn(registries[kind], name) ? registries[kind][name] : undefined;
+    if (exact || kind === 'tool') return exact && entryFor(kind, name, exact, traits.describe);
+    // Of two that are one URI, the SDKs serve the first.
+    resources ??= new Map(
+      entries(kind)
+        .map((entry): [string, Entry] => [normalUri(entry.item.name), entry])
+        .reverse(),
+    );
+    return resources.get(name);
+  }
+
+  async function list(kind: Kind): Promise<Listing> {
+    const listing = await listed.list(kind);
+    if (!isRegistered(kind) || kind === 'resource') return listing;
+    const known = listing.entries.flatMap(({ item, listed: shown }) => {
+      const entry = find(kind, item.name);
+      if (entry) return [{ ...entry, listed: shown }];
+      const message = `The ${kind} "${item.name}" is not registered with the McpServer, so guard() does not serve it.`;
+      log({ level: 'error', event: 'unregistered_item', message });
+      return [];
+    });
+    return { entries: known, rest: listing.rest };
   }
 
   return {
-    registered: (...kinds) =>
-      kinds.flatMap((kind) => Object.entries(registries[kind]).map(([key, found]) => entry(kind, key, found))),
-    named: (kind, name) =>
-      typeof name === 'string' && Object.hasOwn(registries[kind], name)
-        ? entry(kind, name, registries[kind][name] as Registration)
-        : undefined,
-    uriItem(uri, template) {
-      const alias = template?.item.name;
-      const names = alias === undefined ? [] : [alias];
-      // An exact key describes the resource registered there, if any. The twin that lacks it lets a template answer.
-      const traits = Object.hasOwn(registries.resource, uri) ? traitsOf(names, uri) : traitsOf([...names, uri]);
-      return { kind: 'resource', name: uri, alias, ...traits, tier: traits.tier ?? 'read' };
-    },
+    ...listed,
+    registered: isRegistered('resource'),
+    maxUriLength: MAX_URI_LENGTH,
+    entries: (kind) => (isRegistered(kind) ? entries(kind) : listed.entries(kind)),
+    find: (kind, name) => (isRegistered(kind) ? find(kind, name) : listed.find(kind, name)),
+    list,
   };
 }
 
-/** The SDKs say "disabled" where the twin says "not found", so a disabled registration counts as none. */
-export function enabled(entries: readonly (Entry | undefined)[]): Entry[] {
-  return entries.filter((entry): entry is Entry => entry?.registration.enabled === true);
+function isEmpty(registry: object): boolean {
+  for (const _ in registry) return false;
+  return true;
 }

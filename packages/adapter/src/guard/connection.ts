@@ -1,113 +1,147 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
+import { createAudience, isHarmless, LIST_CHANGES } from '../filter/audience.js';
+import type { Visit } from '../filter/visit.js';
 import { authenticationRequired } from '../policy/identify.js';
 import { ownerKey } from '../policy/principal.js';
-import { RpcError } from '../protocol/errors.js';
-import { createAudience } from './audience.js';
-import type { EarlyChecks } from './early-checks.js';
-import { credentialsOf, type Exchange, openExchange } from './exchange.js';
-import type { Credentials } from './rules.js';
-import type { Guarded, RequestContext, Transport } from './sdk.js';
+import { internalError, METHOD_NOT_FOUND, Refusal, RpcError, toRpcError } from '../protocol/errors.js';
+import { errorResponse, type Id } from '../protocol/message.js';
+import type { Message } from '../protocol/methods.js';
+import { type Credentials, credentialsOf } from './credentials.js';
+import { arrivalOf, guardDoor, SESSION_NOT_FOUND } from './door.js';
+import { type Guarded, visitOf } from './guarded.js';
+import { Abandoned, createRelay } from './relay.js';
+import { type Envelope, type Extra, modernVersionOf, type Transport } from './sdk.js';
 
-/** A guarded server's link to one transport. */
-export interface Connection {
-  /** Rejects unless the request is authenticated and, in a session, comes from the caller who opened it. */
-  admit(context: RequestContext): Promise<Exchange>;
-}
-
-/** The exchange that was admitted as an HTTP request came in, so that dispatch does not authenticate it again. */
-const arrivals = new AsyncLocalStorage<{ transport: Transport; exchange: Exchange }>();
-
-const NO_CREDENTIALS = authenticationRequired();
-/** As both SDKs answer a session id that they do not know. */
-const NO_SESSION = new RpcError(-32001, 'Session not found');
-
-/** The HTTP answer to a request without a caller, or on another caller's session. */
-export function turnAway({ code, message, data }: RpcError = NO_CREDENTIALS): Response {
-  const init = code === NO_SESSION.code ? { status: 404 } : { status: 401, headers: { 'www-authenticate': 'Bearer' } };
-  return Response.json({ jsonrpc: '2.0', error: { code, message, data }, id: null }, init);
-}
-
-/** Guards each transport that the server connects to. Returns a way to get the current connection. */
-export function watchConnections(guarded: Guarded, early: EarlyChecks): () => Connection {
-  const { server } = guarded.mcp;
-  const connections = new WeakMap<Transport, Connection>();
-  const connect = server.connect.bind(server);
-  server.connect = (transport) => {
-    connections.set(transport, guardTransport(guarded, transport, early));
-    return connect(transport);
-  };
-
-  function current(): Connection {
-    const connection = server.transport && connections.get(server.transport);
-    return connection ?? { admit: () => Promise.reject(NO_CREDENTIALS) };
-  }
-  early.admitWith((context) => current().admit(context));
-  return current;
-}
-
-function guardTransport(guarded: Guarded, transport: Transport, early: EarlyChecks): Connection {
-  const http = transport._webStandardTransport ?? transport;
-  const handleRequest = http.handleRequest?.bind(http);
-  const handleMessage = http._classification ? http.handleMessage?.bind(http) : undefined;
-  const overHttp = Boolean(handleRequest ?? handleMessage);
+/**
+ * Stands between a transport and the server that is about to connect to it. Requests go through the filter, and the
+ * server's notifications reach only a caller who may hear them.
+ *
+ * @param known - The credentials of a connection that no request will come on.
+ */
+export function guardConnection(guarded: Guarded, transport: Transport, known?: Extra): void {
+  const { server, rules } = guarded;
+  const { filter } = rules;
+  const [start, send, onclose] = [transport.start.bind(transport), transport.send.bind(transport), transport.onclose];
+  let deliver: NonNullable<Transport['onmessage']> = () => undefined;
+  const relay = createRelay((message, extra) => deliver(message, extra));
+  /** The client's requests that are under way, and whether each was cancelled. */
+  const open = new Set<{ id?: Id; cancelled?: boolean }>();
   let owner: string | undefined;
-  let latest: Credentials = { headers: new Headers() };
+  let latest = known;
+  let following: Promise<(() => void) | undefined> | undefined;
 
-  const audience = createAudience(
-    guarded,
-    () => latest,
-    (method) => send({ jsonrpc: '2.0', method }),
-  );
-  const send = transport.send.bind(transport);
-  transport.send = (message, options) => {
-    const verdict = audience.mayHear(message);
-    return verdict ? verdict.then((may) => (may ? send(message, options) : undefined)) : send(message, options);
+  /** Rejects unless the credentials name a caller and, in a session, the one who opened it. */
+  async function admit(credentials: Credentials, extra: () => Extra | undefined, meta?: unknown): Promise<Visit> {
+    const principal = await rules
+      .identify(credentials)
+      .catch((error: Refusal) => refuse(error.code, toRpcError(error)));
+    if (!principal) return refuse('authentication_required', authenticationRequired());
+    if (owner !== undefined && owner !== ownerKey(principal)) {
+      return refuse('foreign_session', new RpcError(SESSION_NOT_FOUND, 'Session not found'), principal);
+    }
+    return visitOf(guarded, principal, (request) => forward(request, extra()), meta);
+  }
+
+  function refuse(reason: string, error: RpcError, principal?: { id: string; siteId?: string }): never {
+    filter.audit({ principalId: principal?.id, siteId: principal?.siteId, outcome: 'refused', reason });
+    throw error;
+  }
+
+  function forward(request: Message, extra?: Extra): ReturnType<typeof relay.ask> {
+    for (const { id, cancelled } of open) if (cancelled && id === request.id) return Promise.reject(new Abandoned());
+    return relay.ask(request, extra);
+  }
+
+  const audience = createAudience(async () => {
+    const principal = await rules.identify(credentialsOf(latest));
+    const same = principal && (owner === undefined || owner === ownerKey(principal));
+    return same ? visitOf(guarded, principal, (request) => relay.ask(request, latest)) : undefined;
+  });
+
+  async function announce(): Promise<void> {
+    const capabilities = server.getCapabilities();
+    const declared = LIST_CHANGES.filter((method) => capabilities[method.split('/')[1] as string]?.listChanged);
+    for (const method of await audience.changedLists(declared)) await send({ jsonrpc: '2.0', method });
+  }
+
+  /** Starts telling the caller when a change of policy alters its lists. */
+  function follow(): Promise<unknown> {
+    const ignore = (): undefined => undefined;
+    following ??= filter.state.events
+      .listen(({ type }) => type === 'policy' && announce().catch(ignore))
+      .then(
+        (stop) =>
+          announce().then(
+            () => stop,
+            () => stop,
+          ),
+        () => (following = undefined),
+      );
+    return following;
+  }
+
+  async function respond(request: Message, given?: Extra): Promise<Envelope> {
+    const { visit: admitted, extra } = arrivalOf(given);
+    const visit = admitted ?? (await admit(credentialsOf(extra), () => extra, request.params?._meta));
+    latest = extra;
+    const lasting = transport.sessionId !== undefined;
+    if (lasting) owner ??= ownerKey(visit.principal);
+    const result = await visit.handle(request);
+    if (lasting || !admitted) await follow();
+    return { result, jsonrpc: '2.0', id: request.id };
+  }
+
+  function receive(message: Envelope, given?: Extra): void {
+    const { id, method } = message;
+    if (method !== undefined && id !== undefined) serve(message, id, given);
+    else if (method === 'notifications/cancelled') {
+      for (const request of open) request.cancelled ||= request.id === message.params?.requestId;
+      relay.cancel(message, arrivalOf(given).extra);
+    } else if (method === undefined || filter.takes(method)) deliver(message, arrivalOf(given).extra);
+  }
+
+  function serve(message: Envelope, id: Id, given?: Extra): void {
+    const request: { id: Id; cancelled?: boolean } = { id };
+    open.add(request);
+    respond(message as Message, given)
+      .catch((error: unknown) =>
+        error instanceof Abandoned ? undefined : (errorResponse(id, explain(error)) as Envelope),
+      )
+      .then((response) => (open.delete(request) && response && !request.cancelled ? reply(response) : undefined))
+      .catch((error: Error) => server.onerror?.(error));
+  }
+
+  function explain(error: unknown): RpcError {
+    if (error instanceof RpcError) return error;
+    filter.log({ level: 'error', event: 'request_failed', message: 'A request failed.', error });
+    return toRpcError(error instanceof Refusal ? error : internalError());
+  }
+
+  transport.send = async (message, options) => {
+    const { id, method } = message;
+    if (method === undefined) return relay.settle(message);
+    const related = options?.relatedRequestId === undefined ? undefined : relay.clientIdOf(options.relatedRequestId);
+    // What the server says while it answers the guard's own request is not for the client.
+    if (related === null) {
+      return void (
+        id !== undefined && deliver(errorResponse(id, new RpcError(METHOD_NOT_FOUND, 'Method not found')) as Envelope)
+      );
+    }
+    if (id === undefined && !isHarmless(method) && !(await audience.hears(message as Message))) return;
+    return send(message, related === undefined ? options : { ...options, relatedRequestId: related });
   };
-  const onclose = transport.onclose;
   transport.onclose = () => {
-    audience.leave();
+    relay.close();
+    open.clear();
+    void following?.then((stop) => stop?.());
     onclose?.();
   };
-  // Over stdio a 2026-07-28 client can listen before any request reaches the server.
-  if (!overHttp && transport.sessionId === undefined) void audience.follow();
-
-  async function authenticate(credentials: Credentials): Promise<Exchange | RpcError> {
-    const exchange = await openExchange(guarded, credentials);
-    if (!exchange) return NO_CREDENTIALS;
-    return owner === undefined || owner === ownerKey(exchange.principal) ? exchange : NO_SESSION;
-  }
-
-  // Refusing here also keeps a stranger from a session's stream, from ending it, and from taking over a request id.
-  async function atDoor(credentials: Credentials, enter: (exchange: Exchange) => Promise<Response>): Promise<Response> {
-    const exchange = await authenticate(credentials);
-    if (exchange instanceof RpcError) return turnAway(exchange);
-    return arrivals.run({ transport, exchange }, enter, exchange);
-  }
-  if (handleRequest) {
-    http.handleRequest = (request, options) =>
-      atDoor({ headers: request.headers, authInfo: options?.authInfo }, () => handleRequest(request, options));
-  }
-  if (handleMessage) {
-    http.handleMessage = async (message, extra) => {
-      const response = await atDoor(
-        { headers: extra.request.headers, authInfo: extra.authInfo },
-        async (exchange) => (await early.run(exchange, message, extra.request)) ?? handleMessage(message, extra),
-      );
-      // This transport closes itself only after an answer of its own.
-      if (!response.ok) void guarded.mcp.server.close();
-      return response;
-    };
-  }
-
-  return {
-    async admit(context) {
-      const arrival = arrivals.getStore();
-      const exchange = arrival?.transport === transport ? arrival.exchange : await authenticate(credentialsOf(context));
-      if (exchange instanceof RpcError) throw exchange;
-      latest = exchange.credentials;
-      if (transport.sessionId !== undefined) owner ??= ownerKey(exchange.principal);
-      if (!overHttp || transport.sessionId !== undefined) await audience.follow();
-      return exchange;
-    },
+  const reply = guardDoor(guarded, transport, admit, send);
+  // Both SDKs set `onmessage` and then start the transport, so nothing can arrive before this.
+  transport.start = async () => {
+    deliver = transport.onmessage ?? deliver;
+    transport.onmessage = receive;
+    await start();
+    // Over stdio a 2026-07-28 client can listen before any request reaches the server.
+    if (known || (modernVersionOf(server) && !transport.handleMessage)) await follow();
   };
 }

@@ -1,55 +1,97 @@
-import type { Entry } from './catalog.js';
-import type { Exchange } from './exchange.js';
-import type { Guarded, Message, RequestContext } from './sdk.js';
-import { showingOnly } from './view.js';
+import type { Visit } from '../filter/visit.js';
+import { metadataPath } from '../http/oauth.js';
+import { MAX_MESSAGE_BYTES } from '../protocol/message.js';
+import type { Message } from '../protocol/methods.js';
+import type { Guarded } from './guarded.js';
+import { swapEarlyChecks } from './internals.js';
+import type { AuthInfo, Envelope } from './sdk.js';
 
-/**
- * SDK 2 checks an item's scopes and `Mcp-Param` headers before dispatch, and on 2026-07-28 before the server is even
- * connected. Either answer shows that the item exists, so both wait until the caller is known to see it.
- */
-export interface EarlyChecks {
-  /** Says how to find the caller when a connected transport asks for a scope challenge. */
-  admitWith(admit: (context: RequestContext) => Promise<Exchange>): void;
-  /** Makes the checks that `createMcpHandler` was kept from making. Resolves to its refusal, if there is one. */
-  run(exchange: Exchange, message: Message, request: Request): Promise<Response | undefined>;
+// What is answered with a status of its own before a request is dispatched: a short scope, and Mcp-Param headers.
+
+/** The `WWW-Authenticate` header, with the resource metadata that the server's own middleware knows of. */
+export function bearerChallenge(authInfo?: AuthInfo, parameters: Record<string, string> = {}): string {
+  const { resource, resourceMetadataUrl } = authInfo ?? {};
+  const own = resource?.protocol.startsWith('http')
+    ? new URL(metadataPath(resource.pathname), resource).href
+    : undefined;
+  const given = Object.entries({ ...parameters, resource_metadata: resourceMetadataUrl ?? own });
+  const quoted = given.flatMap(([name, value]) =>
+    value ? [`${name}="${value.replace(/[^ !#-[\]-~]/gu, encodeURIComponent)}"`] : [],
+  );
+  return `Bearer ${quoted.join(', ')}`.trim();
+}
+
+/** A 403 for a tool that only the credential's scope withholds. It asks for what the server itself would, too. */
+async function challengeFor(
+  { checks }: Guarded,
+  visit: Visit,
+  request: Envelope,
+  authInfo?: AuthInfo,
+): Promise<Response | undefined> {
+  const { scope } = await visit.foresee(request as Message);
+  if (!scope) return undefined;
+  const own = (await checks?.resolveScopeChallenge({ request, authInfo })) as { scopes: string[] } | undefined;
+  // Without OAuth, a client could do nothing with a challenge, and the tool's error says what is needed.
+  if (!own && !authInfo) return undefined;
+  const parameters = { error: 'insufficient_scope', scope: [...new Set([...(own?.scopes ?? []), scope])].join(' ') };
+  const result = await visit.handle(request as Message);
+  const headers = { 'www-authenticate': bearerChallenge(authInfo, parameters) };
+  return Response.json({ jsonrpc: '2.0', id: request.id, result }, { status: 403, headers });
+}
+
+/** Up to protocol 2025-11-25. The body is read ahead only for a credential whose scopes may fall short. */
+export async function stepUp(
+  guarded: Guarded,
+  visit: Visit,
+  request: Request,
+  authInfo: AuthInfo | undefined,
+  parsedBody: unknown,
+): Promise<Response | undefined> {
+  const { scopes } = visit.principal;
+  if (!scopes || scopes.includes(guarded.rules.filter.policy.scopes.admin) || request.method !== 'POST')
+    return undefined;
+  const message: Envelope = Object(parsedBody ?? (await peek(request).catch(() => undefined)));
+  return message.method === 'tools/call' ? challengeFor(guarded, visit, message, authInfo) : undefined;
+}
+
+async function peek(request: Request): Promise<unknown> {
+  const parts: Uint8Array[] = [];
+  let size = 0;
+  for await (const part of request.clone().body?.values({ preventCancel: true }) ?? []) {
+    size += part.length;
+    if (size > MAX_MESSAGE_BYTES) return undefined;
+    parts.push(part);
+  }
+  return new Response(Buffer.concat(parts)).json();
 }
 
 const CHECKED = ['tools/call', 'prompts/get', 'resources/read'];
 
-export function deferEarlyChecks({ mcp }: Guarded): EarlyChecks {
-  const schemaOf = mcp.toolInputSchemaJson?.bind(mcp);
-  const challengeOf = mcp.resolveScopeChallenge?.bind(mcp);
-  if (!schemaOf || !challengeOf) return { admitWith() {}, run: async () => undefined };
-  mcp.toolInputSchemaJson = (name) => (mcp.server.transport ? schemaOf(name) : undefined);
+/** Whether the server may make its own checks of a request: only if the caller is served what it names. */
+export async function mayCheck(visit: Visit | undefined, request: Envelope): Promise<boolean> {
+  return CHECKED.includes(request.method ?? '') && (await visit?.foresee(request as Message))?.entry !== undefined;
+}
 
-  /** A refusal is left for dispatch, which gets the same one from the exchange. */
-  const visibleIn = async (exchange: Exchange, message: Message): Promise<Entry[]> =>
-    CHECKED.includes(message.method ?? '') ? exchange.lookUp(message).catch(() => []) : [];
+/** Under protocol 2026-07-28: makes the checks that `createMcpHandler` was kept from making. */
+export async function checkEarly(
+  guarded: Guarded,
+  visit: Visit,
+  request: Request,
+  authInfo: AuthInfo | undefined,
+  message: Envelope,
+): Promise<Response | undefined> {
+  const { checks } = guarded;
+  const called = message.method === 'tools/call';
+  if (!(await mayCheck(visit, message))) return called ? challengeFor(guarded, visit, message, authInfo) : undefined;
+  const schema = called ? checks?.toolInputSchemaJson(String(message.params?.name)) : undefined;
+  const challenge = await checks?.resolveScopeChallenge({ request: message, authInfo });
+  if (!challenge && !JSON.stringify(schema)?.includes('"x-mcp-header"')) return undefined;
 
-  return {
-    admitWith(admit) {
-      mcp.resolveScopeChallenge = async (context) => {
-        if (!mcp.server.transport) return undefined;
-        const found = await visibleIn(await admit(context), context.request);
-        return found.length > 0 ? showingOnly(mcp, found, async () => challengeOf(context)) : undefined;
-      };
-    },
-    async run(exchange, message, request) {
-      const found = await visibleIn(exchange, message);
-      const schema = found[0]?.item.kind === 'tool' ? schemaOf(found[0].item.name) : undefined;
-      const mirrored = JSON.stringify(schema)?.includes('"x-mcp-header"');
-      if (!mirrored && !found.some(({ registration }) => registration.scopeChallenge)) return undefined;
-
-      // The SDK keeps both checks to itself, so a server with no handlers takes the request through them.
-      const sdk = await import('@modelcontextprotocol/server');
-      const checker = Object.assign(new sdk.McpServer({ name: 'guard', version: '0' }), {
-        toolInputSchemaJson: () => schema,
-        resolveScopeChallenge: mcp.resolveScopeChallenge,
-      });
-      const options = { parsedBody: message, authInfo: exchange.credentials.authInfo };
-      const response = await sdk.createMcpHandler(() => checker).fetch(request, options);
-      // "Method not found" means that the request got past them.
-      return response.status === 404 ? undefined : response;
-    },
-  };
+  // The SDK keeps both checks to itself, so a server with no handlers takes the request through them.
+  const sdk = await import('@modelcontextprotocol/server');
+  const checker = new sdk.McpServer({ name: 'guard', version: '0' });
+  swapEarlyChecks(checker, () => ({ toolInputSchemaJson: () => schema, resolveScopeChallenge: () => challenge }));
+  const response = await sdk.createMcpHandler(() => checker).fetch(request, { parsedBody: message, authInfo });
+  // "Method not found" means that the request got past them.
+  return response.status === 404 ? undefined : response;
 }

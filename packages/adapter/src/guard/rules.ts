@@ -1,99 +1,145 @@
 import type { Awaitable } from '../deadline.js';
-import { type Log, logToStderr } from '../log.js';
+import type { Audit } from '../filter/audit.js';
+import type { Entry } from '../filter/catalog.js';
+import { createFilter, type Filter } from '../filter/filter.js';
+import { findMistake } from '../filter/mistakes.js';
+import type { Log } from '../log.js';
 import { identify } from '../policy/identify.js';
-import { type Caller, compilePolicy, createCaller, type Policy } from '../policy/policy.js';
-import type { ClientHint, Principal } from '../policy/principal.js';
+import type { Policy } from '../policy/policy.js';
+import type { Principal } from '../policy/principal.js';
+import type { Kind } from '../protocol/methods.js';
 import { placeGuard } from '../state/default-store.js';
-import type { Events } from '../state/events.js';
+import type { Limits } from '../state/limits.js';
 import { memoryStore } from '../state/memory.js';
 import type { Controls } from '../state/settings.js';
-import { openState } from '../state/state.js';
 import type { Store } from '../state/store.js';
-import { compileTraits, type Traits, type TraitsOf } from './traits.js';
-
-/** What a request brings to say who sent it. */
-export interface Credentials {
-  /** Empty over stdio. */
-  readonly headers: Headers;
-  /** What the server's own bearer middleware verified, if it has any. */
-  readonly authInfo?: {
-    readonly token: string;
-    readonly clientId: string;
-    readonly scopes: string[];
-    readonly extra?: Record<string, unknown>;
-  };
-}
+import { type Credentials, principalOf } from './credentials.js';
+import { type CompiledTraits, compileTraits, type Traits } from './traits.js';
 
 /** The adapter's policy, and what an existing server's registrations do not say. */
-export interface GuardOptions extends Policy {
+export interface GuardPolicy extends Policy {
   /** The site's tier until the owner changes it. Default `admin`, so that guarding hides only what you name. */
   tier?: Policy['tier'];
-  /** Names each request's caller. Nothing, or an error, refuses the request. Default: everyone is `anonymous`. */
-  authenticate?(credentials: Credentials): Awaitable<Principal | null | undefined>;
-  /** Tags, tiers and capabilities by name, URI or URI template; `*` is a wildcard. Tags add up; later keys win. */
+  /** Tags, tiers and capabilities by name, URI or URI template, with `*`. Tags add up; else the most specific key wins. */
   items?: Readonly<Record<string, Traits>>;
+}
+
+/** A guard's policy, and how it is put to work. */
+export interface GuardOptions extends GuardPolicy {
+  /** Names each request's caller. Nothing, or an error, refuses the request. Default: from `authInfo`, else `anonymous`. */
+  authenticate?(credentials: Credentials): Awaitable<Principal | null | undefined>;
   /** Adds the `get-site-info` tool, which reports the withheld counts. Default `false`. */
   siteInfo?: boolean;
   /** Names the server to policies and in the store. Replicas share it. Default `default`. */
   id?: string;
-  /** Default: on disk, apart for each application and guard. */
+  /** Default: settings on disk, apart for each application and guard, and the owners of tasks in memory. */
   store?: Store;
   /** Default: JSON lines on stderr. */
   log?: Log;
+  /** Gets one event for each decision, with the true reason for a refusal. */
+  audit?: Audit;
+  limits?: Partial<Limits>;
 }
 
 /** A compiled policy with its owner's controls. Any number of servers can share one. */
-export type Guard = Omit<Controls, 'resourceUpdated'>;
+export interface Guard extends Omit<Controls, 'resourceUpdated'> {
+  /**
+   * Replaces the policy and `items` in this process, from the next request, and tells the callers whose lists change.
+   * If the new one is wrong, this rejects and the old one stays.
+   */
+  setPolicy(policy: GuardPolicy): Promise<void>;
+}
 
 /** The inside of a guard. */
 export interface Rules {
   options: GuardOptions;
-  traitsOf: TraitsOf;
-  events: Events;
-  log: Log;
+  filter: Filter;
+  traits: CompiledTraits;
+  /** Nothing if the credentials name no one. It rejects during an outage. */
   identify(credentials: Credentials): Promise<Principal | undefined>;
-  /** Reads the owner's settings afresh. Rejects with a refusal if the store fails. */
-  callerFor(principal: Principal, client?: ClientHint): Promise<Caller>;
+  /** What the server that was guarded or listed last has, to hold a switch or a new policy against. */
+  known?(kind: Kind, traits: CompiledTraits): readonly Entry[];
 }
 
-const ANONYMOUS: Principal = Object.freeze({ id: 'anonymous' });
 const compiled = new WeakMap<object, Rules>();
 
 /**
  * Compiles a policy once, for all the servers that a factory builds, and returns the owner's controls over them.
  *
  * @throws If the options are wrong.
+ * @example
+ * ```js
+ * const policy = createGuard({ authenticate, items: { 'billing_*': { capability: 'billing' } } });
+ * const handler = guardHandler(createMcpHandler(() => guard(buildServer(), policy)));
+ * await policy.setEnabled('search', false);
+ * ```
  */
 export function createGuard(options: GuardOptions): Guard {
+  const rules = compile(options, placeGuard);
+  const { resourceUpdated: _, ...controls } = rules.filter.state.controls;
+  const guard = Object.freeze({ ...controls, setPolicy: rules.setPolicy });
+  compiled.set(guard, rules);
+  return guard;
+}
+
+const scratch = memoryStore();
+
+export function rulesOf(policy: Guard | GuardOptions): Rules {
+  // Nobody holds such a guard's controls, so it has settings only if it names a place for them. It may be made afresh
+  // for each request, and must still know whose task is whose.
+  const place = ({ id, store }: GuardOptions): Place => ({
+    id: id ?? 'default',
+    store: store ?? (id === undefined ? scratch : undefined),
+  });
+  return compiled.get(policy) ?? compile(policy as GuardOptions, place);
+}
+
+type Place = { id: string; store?: Store };
+
+function compile(options: GuardOptions, place: (options: GuardOptions) => Place): Rules & Pick<Guard, 'setPolicy'> {
   if (typeof options !== 'object' || options === null) throw new TypeError('guard() needs a policy.');
-  const { authenticate, items = {}, siteInfo: _, id: _id, store: _store, log = logToStderr, ...rest } = options;
+  const { authenticate, siteInfo, id: _id, store: _store, log, audit, limits, ...given } = options;
   if ('authenticate' in options && typeof authenticate !== 'function') {
     throw new TypeError('guard(): "authenticate" must be a function.');
   }
-  const policy = compilePolicy({ ...rest, tier: rest.tier ?? 'admin' }, 'guard()');
-  const traitsOf = compileTraits(items);
-  const { id, store } = placeGuard(options);
-  const state = openState({ id, store, log, deployed: () => policy.initial });
-  const { resourceUpdated: _unused, ...controls } = state.controls;
+  let current = split(given);
 
-  compiled.set(controls, {
+  function assertSwitch(name: string): void {
+    const mistake = findMistake(String(name), rules.known?.('tool', current.traits) ?? [], { literal: true });
+    if (typeof mistake === 'object') throw new Error(`guard() has no tool "${name}". Did you mean "${mistake.meant}"?`);
+  }
+  const { policy, traits } = current;
+  const settled = { owner: 'guard()', bindsState: true, siteInfo, log, audit, limits, assertSwitch };
+  const filter = createFilter({ ...settled, policy, rules: traits.rules, ...place(options) });
+
+  const rules: Rules & Pick<Guard, 'setPolicy'> = {
     options,
-    traitsOf,
-    events: state.events,
-    log,
-    identify: async (credentials) =>
-      authenticate ? identify({ limits: state.limits, log }, () => authenticate(credentials)) : ANONYMOUS,
-    callerFor: async (principal, client) =>
-      createCaller(policy, await state.settingsFor(principal.siteId), { serverId: id, principal, client }, log),
-  });
-  return Object.freeze(controls);
+    filter,
+    get traits() {
+      return current.traits;
+    },
+    async identify(credentials) {
+      if (authenticate)
+        return identify({ limits: filter.state.limits, log: filter.log }, () => authenticate(credentials));
+      return principalOf(credentials, Object.values(filter.policy.scopes), current.tiered);
+    },
+    async setPolicy(replacement) {
+      const next = split(replacement);
+      const entriesOf = (kind: Kind): readonly Entry[] => rules.known?.(kind, next.traits) ?? [];
+      const onSet = (): void => {
+        current = next;
+      };
+      await filter.setPolicy(next.policy, { rules: next.traits.rules, entriesOf, onSet });
+    },
+  };
+  return rules;
 }
 
-export function rulesOf(policy: Guard | GuardOptions): Rules {
-  const known = compiled.get(policy);
-  if (known) return known;
-  if (typeof policy !== 'object' || policy === null) throw new TypeError('guard() needs a policy.');
-  // Nobody holds this guard's controls, so it has settings only if it names a place for them.
-  const { id, store = id === undefined ? memoryStore() : undefined } = policy as GuardOptions;
-  return compiled.get(createGuard({ ...(policy as GuardOptions), id: id ?? 'default', store })) as Rules;
+function split({ items = {}, ...policy }: GuardPolicy): { policy: Policy; traits: CompiledTraits; tiered: boolean } {
+  const traits = compileTraits(items);
+  return {
+    policy: { ...policy, tier: policy.tier ?? 'admin' },
+    traits,
+    tiered: traits.namesTier || 'scopes' in policy,
+  };
 }

@@ -1,5 +1,9 @@
-import { assertTier, type Tier } from '../policy/tiers.js';
-import { assertKeys } from '../policy/visibility.js';
+import type { Item } from '../policy/item.js';
+import { assertKeys } from '../policy/keys.js';
+import { assertStrings } from '../policy/patterns.js';
+import type { Rule } from '../policy/policy.js';
+import { assertTier, TIERS, type Tier } from '../policy/tiers.js';
+import { fixedLength } from '../policy/uri.js';
 import { fillGaps } from '../policy/wildcard.js';
 
 /** What the policy knows about an item beyond its name. */
@@ -12,27 +16,63 @@ export interface Traits {
   capability?: string;
 }
 
-/** Merges the traits of every key that matches one of the names. `wildOnly` is matched by keys with a `*` alone. */
-export type TraitsOf = (names: readonly string[], wildOnly?: string) => Traits & { tags: string[] };
+export interface CompiledTraits {
+  /** Gives an item the traits of every key that matches its name or alias. */
+  describe(item: Item): Item;
+  rules: Rule[];
+  namesTier: boolean;
+}
 
-export function compileTraits(items: Readonly<Record<string, Traits>>): TraitsOf {
-  const rules = Object.entries(items).map(([pattern, traits]) => {
-    const owner = `guard(): the item "${pattern}"`;
-    assertKeys(traits, ['tags', 'tier', 'capability'], owner);
-    if (traits.tier !== undefined) assertTier(traits.tier, owner);
-    if (!Array.isArray(traits.tags ?? [])) throw new TypeError(`${owner}: "tags" must be an array of strings.`);
-    return { pieces: pattern.split('*'), ...traits };
-  });
+interface Key extends Traits {
+  pattern: string;
+  pieces: string[];
+}
 
-  return (names, wildOnly) => {
-    const merged: ReturnType<TraitsOf> = { tags: [] };
-    for (const { pieces, tags = [], tier, capability } of rules) {
-      const tried = wildOnly !== undefined && pieces.length > 1 ? [...names, wildOnly] : names;
-      if (!tried.some((name) => fillGaps(pieces, name))) continue;
-      merged.tags.push(...tags);
-      merged.tier = tier ?? merged.tier;
-      merged.capability = capability ?? merged.capability;
-    }
-    return merged;
+export function compileTraits(items: Readonly<Record<string, Traits>>): CompiledTraits {
+  const keys = Object.entries(items)
+    .map(([pattern, traits]): Key => ({ pattern, pieces: pattern.split('*'), ...checked(pattern, traits) }))
+    .sort(bySpecificity);
+  const kinds = ['tool', 'prompt', 'resource', 'template', 'event'] as const;
+
+  return {
+    rules: keys.map(({ pattern }) => ({ pattern, where: 'guard(): "items"', kinds, effect: 'restrict' })),
+    namesTier: keys.some(({ tier }) => tier !== undefined),
+    describe(item) {
+      const { name, alias = name } = item;
+      const found = keys.filter(({ pieces }) => fillGaps(pieces, name) || (alias !== name && fillGaps(pieces, alias)));
+      if (found.length === 0) return item;
+      return {
+        ...item,
+        tags: [...new Set([...item.tags, ...found.flatMap(({ tags = [] }) => tags)])],
+        tier: found.find(({ tier }) => tier)?.tier ?? item.tier,
+        capability: found.find(({ capability }) => capability)?.capability,
+      };
+    },
   };
+}
+
+function checked(pattern: string, traits: Traits): Traits {
+  const owner = `guard(): the item "${pattern}"`;
+  assertKeys(traits, ['tags', 'tier', 'capability'], owner);
+  if (pattern.startsWith('tag:')) throw new Error(`${owner}: a key of "items" is a name or a URI. It cannot be a tag.`);
+  // A value that came out undefined would otherwise leave the item open to all.
+  if ('tier' in traits) assertTier(traits.tier, owner);
+  if ('tags' in traits) assertStrings(traits.tags, `${owner}: "tags"`);
+  if ('capability' in traits && (typeof traits.capability !== 'string' || traits.capability === '')) {
+    throw new TypeError(`${owner}: "capability" must be a string that is not empty. Leave it out to need none.`);
+  }
+  return traits;
+}
+
+/** An exact name first, then more fixed text, then the higher tier. The order of writing decides nothing. */
+function bySpecificity(one: Key, other: Key): number {
+  const ranks = ({ pattern, pieces, tier }: Key): number[] => [
+    Number(!/[*{]/.test(pattern)),
+    fixedLength(pattern),
+    -pieces.length,
+    tier ? TIERS.indexOf(tier) : -1,
+  ];
+  const theirs = ranks(other);
+  const differences = ranks(one).map((rank, index) => (theirs[index] as number) - rank);
+  return differences.find((difference) => difference !== 0) ?? (one.pattern < other.pattern ? 1 : -1);
 }

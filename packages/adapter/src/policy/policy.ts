@@ -1,15 +1,10 @@
-import type { Log } from '../log.js';
-import type { Settings } from '../state/settings.js';
-import { type Consult, createConsult, POLICY_TIMEOUT_MS } from './consult.js';
-import { assertTier, DEFAULT_SCOPES, TIERS, type Tier, tierOfScopes } from './tiers.js';
-import {
-  assertKeys,
-  compileVisibility,
-  type Item,
-  type Visibility,
-  type VisibilityContext,
-  type VisibilityFunction,
-} from './visibility.js';
+import type { Kind } from '../protocol/methods.js';
+import { POLICY_TIMEOUT_MS } from './consult.js';
+import { assertKeys } from './keys.js';
+import { assertStrings } from './patterns.js';
+import { assertTier, DEFAULT_SCOPES, TIERS, type Tier } from './tiers.js';
+import { type CompiledVisibility, compileVisibility, type Visibility } from './visibility.js';
+import { fillGaps } from './wildcard.js';
 
 /** Who may see and call what on one server. */
 export interface Policy {
@@ -21,26 +16,50 @@ export interface Policy {
   scopes?: Record<Tier, string>;
   tools?: Visibility;
   prompts?: Visibility;
-  /** Resources and templates. */
+  /** Resources, templates and skills. */
   resources?: Visibility;
+  /** The types of event of the events extension. */
+  events?: Visibility;
+  /** Methods of your own, with `*` as a wildcard. They pass unfiltered. Any other that MCP lacks is refused. */
+  methods?: readonly string[];
   /**
    * What the refusal of a withheld tool or ability says. `explain`, the default, gives a code and the fix. `conceal`
    * answers as if it did not exist, and leaves it out of the counts. Prompts and resources are always concealed.
    */
   disclosure?: 'explain' | 'conceal';
-  /** How long a policy function may take before it counts as a denial. Default 2,000. */
+  /** How long a policy function may take before it counts as down. Default 2,000. */
   timeoutMs?: number;
 }
 
-export interface CompiledPolicy {
-  initial: { tier: Tier; disabled: ReadonlySet<string> };
-  scopes: Record<Tier, string>;
-  visible: Record<Item['kind'], VisibilityFunction>;
-  conceals: boolean;
-  timeoutMs: number;
+/** A name or a pattern that the policy holds, and that ought to match something. */
+export interface Rule {
+  pattern: string;
+  /** Names it in messages, such as `Server "ops": "disabled"`. */
+  where: string;
+  kinds: readonly Kind[];
+  /** An `allow` that misses hides too much, and opens nothing. A `switch` takes no wildcards. */
+  effect: 'allow' | 'restrict' | 'switch';
 }
 
-const KEYS = ['tier', 'disabled', 'scopes', 'tools', 'prompts', 'resources', 'disclosure', 'timeoutMs'];
+export interface CompiledPolicy {
+  tier: Tier;
+  disabled: readonly string[];
+  scopes: Record<Tier, string>;
+  visibility: Record<Kind, CompiledVisibility>;
+  passesMethod(method: string): boolean;
+  conceals: boolean;
+  timeoutMs: number;
+  rules: readonly Rule[];
+}
+
+const SURFACES = {
+  tools: ['tool'],
+  prompts: ['prompt'],
+  resources: ['resource', 'template'],
+  events: ['event'],
+} as const;
+
+const KEYS = ['tier', 'disabled', 'scopes', ...Object.keys(SURFACES), 'methods', 'disclosure', 'timeoutMs'];
 
 /** Checks a policy and compiles its patterns. `owner` names it in errors, such as `Server "ops"`. */
 export function compilePolicy(policy: Policy, owner: string): CompiledPolicy {
@@ -49,45 +68,38 @@ export function compilePolicy(policy: Policy, owner: string): CompiledPolicy {
     tier = 'read',
     disabled = [],
     scopes = DEFAULT_SCOPES,
+    methods = [],
     disclosure = 'explain',
     timeoutMs = POLICY_TIMEOUT_MS,
   } = policy;
   if (disclosure !== 'explain' && disclosure !== 'conceal') {
     throw new Error(`${owner} has the unknown disclosure ${JSON.stringify(disclosure)}. Use explain or conceal.`);
   }
-  if (!Array.isArray(disabled)) throw new Error(`${owner}: "disabled" must be an array of tool names.`);
+  assertStrings(disabled, `${owner}: "disabled"`);
+  assertStrings(methods, `${owner}: "methods"`);
   assertKeys(scopes, TIERS, `${owner}: "scopes"`);
-  const resources = compileVisibility(policy.resources, `${owner}: the resources policy`);
+
+  const visibility = {} as CompiledPolicy['visibility'];
+  const rules = disabled.map(
+    (pattern): Rule => ({ pattern, where: `${owner}: "disabled"`, kinds: ['tool'], effect: 'switch' }),
+  );
+  for (const [surface, kinds] of Object.entries(SURFACES)) {
+    const given = policy[surface as keyof typeof SURFACES];
+    const compiled = compileVisibility(given, `${owner}: the ${surface} policy`);
+    for (const kind of kinds) visibility[kind] = compiled;
+    for (const key of ['deny', 'allow'] as const) {
+      const [where, effect] = [`${owner}: "${surface}.${key}"`, key === 'deny' ? 'restrict' : key] as const;
+      rules.push(...(given?.[key] ?? []).map((pattern) => ({ pattern, where, kinds, effect })));
+    }
+  }
   return {
-    initial: { tier: assertTier(tier, owner), disabled: new Set(disabled) },
+    tier: assertTier(tier, owner),
+    disabled,
     scopes,
-    visible: {
-      tool: compileVisibility(policy.tools, `${owner}: the tools policy`),
-      prompt: compileVisibility(policy.prompts, `${owner}: the prompts policy`),
-      resource: resources,
-      template: resources,
-    },
+    visibility,
+    passesMethod: (method) => methods.some((pattern) => fillGaps(pattern.split('*'), method)),
     conceals: disclosure === 'conceal',
     timeoutMs,
-  };
-}
-
-/** All that the gates read. It is made for one request and never outlives it. */
-export interface Caller {
-  readonly policy: CompiledPolicy;
-  readonly settings: Settings;
-  readonly context: VisibilityContext;
-  /** The highest tier that the credential's scope allows. */
-  readonly scopeTier: Tier | undefined;
-  readonly consult: Consult;
-}
-
-export function createCaller(policy: CompiledPolicy, settings: Settings, context: VisibilityContext, log: Log): Caller {
-  return {
-    policy,
-    settings,
-    context: Object.freeze(context),
-    scopeTier: tierOfScopes(context.principal.scopes, policy.scopes),
-    consult: createConsult(policy.timeoutMs, log),
+    rules,
   };
 }

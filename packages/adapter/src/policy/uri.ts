@@ -6,11 +6,25 @@ export function normalUri(uri: string): string {
 }
 
 /**
- * The spellings of a URI that a policy must allow before a template serves it. A template decodes its variables, so
- * `doc://%6Fps/a` has to be judged as `doc://ops/a` too.
+ * What a handler may take a URI for, with its normal spelling first. A template decodes its variables, so
+ * `doc://%6Fps/a` has to be judged as `doc://ops/a` too, and a query, a fragment or a last slash may well be ignored.
  */
 export function spellingsOf(uri: string): string[] {
   const normal = normalUri(uri);
-  const decoded = unescapeUri(normal);
-  return [...new Set([normal, decoded, normalUri(decoded)])];
+  const bare = normal.replace(/[?#].*/s, '');
+  const spellings = [normal, bare, bare.replace(/(?<=[^/:])\/$/, '')].flatMap((spelling) => {
+    const decoded = unescapeUri(spelling);
+    return decoded === spelling ? [spelling] : [spelling, decoded, normalUri(decoded)];
+  });
+  return [...new Set(spellings)];
+}
+
+/** Whether two URIs differ in nothing but percent-encoding. */
+export function sameButForEncoding(one: string, other: string): boolean {
+  return unescapeUri(one) === unescapeUri(other);
+}
+
+/** How much of a pattern or a template is fixed text. Of two that match a name, the one with more says more. */
+export function fixedLength(pattern: string): number {
+  return pattern.replace(/\*|\{[^{}]*\}/g, '').length;
 }

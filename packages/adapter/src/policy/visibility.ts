@@ -1,19 +1,9 @@
 import type { Awaitable } from '../deadline.js';
+import { askEach } from './consult.js';
+import type { Item } from './item.js';
+import { assertKeys } from './keys.js';
+import { compilePatterns } from './patterns.js';
 import type { ClientHint, Principal } from './principal.js';
-import type { Tier } from './tiers.js';
-import { fillGaps } from './wildcard.js';
-
-/** What a policy knows about a tool, prompt, resource or template. */
-export interface Item {
-  readonly kind: 'tool' | 'prompt' | 'resource' | 'template';
-  /** What callers ask for: a name, a URI or a URI template. */
-  readonly name: string;
-  /** A second name that patterns match: a tool's ability name, or the template that serves a URI. */
-  readonly alias?: string;
-  readonly tags: readonly string[];
-  readonly tier: Tier;
-  readonly capability?: string;
-}
 
 /** Who is asking. */
 export interface VisibilityContext {
@@ -23,10 +13,16 @@ export interface VisibilityContext {
   readonly client?: ClientHint;
 }
 
-/** Shows an item by returning `true`. Anything else hides it, as does throwing or hanging. */
+/** Shows an item by returning `true`. Any other value hides it. If it throws or hangs, the request gets a 503. */
 export type VisibilityFunction = (item: Item, context: VisibilityContext) => Awaitable<boolean>;
 
-/** Which items of one surface callers see: patterns, or a function, never both. */
+/** The same for many items at once: one boolean for each, in their order. */
+export type ListVisibilityFunction = (
+  items: readonly Item[],
+  context: VisibilityContext,
+) => Awaitable<readonly boolean[]>;
+
+/** Which items of one surface callers see: patterns, or one of the two functions. */
 export interface Visibility {
   /** If not empty, hides all that it does not match. `*` is any run of characters; `tag:` matches a tag. */
   allow?: readonly string[];
@@ -34,19 +30,30 @@ export interface Visibility {
   deny?: readonly string[];
   /** Decides for each caller. */
   visible?: VisibilityFunction;
+  /** Decides for each caller, and is asked once for a whole list. */
+  visibleAll?: ListVisibilityFunction;
 }
 
-const TAG = 'tag:';
+/** A surface's rules, as one function. */
+export interface CompiledVisibility {
+  shows: ListVisibilityFunction;
+  /** Whether it runs the user's code, which may be slow or down. */
+  custom: boolean;
+}
 
-/** Compiles a surface's rules into one function. `owner` names them in errors. */
-export function compileVisibility(rules: Visibility | undefined, owner: string): VisibilityFunction {
-  if (rules === undefined) return () => true;
-  assertKeys(rules, ['allow', 'deny', 'visible'], owner);
-  const { allow, deny, visible } = rules;
-  if ('visible' in rules) {
-    if (allow || deny) throw new Error(`${owner} has both patterns and a "visible" function. Use one or the other.`);
-    if (typeof visible !== 'function') throw new Error(`${owner}: "visible" must be a function.`);
-    return visible;
+/** `owner` names the rules in errors. */
+export function compileVisibility(rules: Visibility | undefined = {}, owner: string): CompiledVisibility {
+  assertKeys(rules, ['allow', 'deny', 'visible', 'visibleAll'], owner);
+  const { allow, deny } = rules;
+  const [key, rival] = (['visible', 'visibleAll'] as const).filter((name) => name in rules);
+  if (key) {
+    const other = allow || deny ? 'patterns' : rival && `"${rival}"`;
+    if (other) throw new Error(`${owner} has both ${other} and a "${key}" function. Use one or the other.`);
+    if (typeof rules[key] !== 'function') throw new Error(`${owner}: "${key}" must be a function.`);
+    const { visible, visibleAll } = rules as Required<Visibility>;
+    const each: ListVisibilityFunction = (items, context) =>
+      askEach(items, (item) => visible(item, context)) as Awaitable<boolean[]>;
+    return { custom: true, shows: visibleAll ?? each };
   }
   const allowed = compilePatterns(allow ?? [], `${owner}: "allow"`);
   const denied = compilePatterns(deny ?? [], `${owner}: "deny"`);
@@ -54,34 +61,15 @@ export function compileVisibility(rules: Visibility | undefined, owner: string):
 
   // Patterns do not depend on the caller, so each item is matched once.
   const verdicts = new WeakMap<Item, boolean>();
-  return (item) => {
+  function shows(item: Item): boolean {
     let verdict = verdicts.get(item);
     if (verdict === undefined) {
       verdict = !denied(item) && (allowsAll || allowed(item));
       verdicts.set(item, verdict);
     }
     return verdict;
-  };
+  }
+  return { custom: false, shows: (items) => items.map(allowsAll && !deny?.length ? () => true : shows) };
 }
 
-function compilePatterns(patterns: readonly string[], owner: string): (item: Item) => boolean {
-  if (!Array.isArray(patterns) || patterns.some((pattern) => typeof pattern !== 'string')) {
-    throw new Error(`${owner} must be an array of strings.`);
-  }
-  const tests = patterns.map((pattern: string): ((item: Item) => boolean) => {
-    const byTag = pattern.startsWith(TAG);
-    const pieces = pattern.slice(byTag ? TAG.length : 0).split('*');
-    const fits = (text?: string): boolean => text !== undefined && fillGaps(pieces, text) !== undefined;
-    return byTag ? (item) => item.tags.some(fits) : (item) => fits(item.name) || fits(item.alias);
-  });
-  return (item) => tests.some((test) => test(item));
-}
-
-/** A misspelt rule would otherwise be ignored, and show what it was meant to hide. */
-export function assertKeys(value: object, known: readonly string[], owner: string): void {
-  if (typeof value !== 'object' || value === null) {
-    throw new Error(`${owner} must be an object with some of: ${known.join(', ')}.`);
-  }
-  const unknown = Object.keys(value).find((key) => !known.includes(key));
-  if (unknown !== undefined) throw new Error(`${owner} has the unknown key "${unknown}". Use: ${known.join(', ')}.`);
-}
+export { assertKeys, type Item };

@@ -1,24 +1,19 @@
+import { createAudience } from '../filter/audience.js';
+import type { Visit } from '../filter/visit.js';
 import { ownerKey } from '../policy/principal.js';
 import { normalUri } from '../policy/uri.js';
-import { fingerprint } from '../state/fingerprint.js';
 import { holding } from './holder.js';
-import { type ListName, visibleList } from './lists.js';
-import { mayHearOf } from './resources.js';
+import { readResource } from './resources.js';
 import type { Runtime } from './runtime.js';
-import { beginTurn, type Exchange, type Turn, toRefusal } from './turn.js';
+import { type Exchange, toRefusal } from './turn.js';
+import { openVisit } from './visit.js';
 
-const SURFACES = {
-  tools: ['tools'],
-  prompts: ['prompts'],
-  resources: ['resources', 'resourceTemplates'],
-} satisfies Record<string, ListName[]>;
-
-export type Surface = keyof typeof SURFACES;
-export const ALL_SURFACES = Object.keys(SURFACES) as Surface[];
+const RETRY_MS = 1000;
 
 /** What one notification stream wants. */
 export interface Interest {
-  surfaces: readonly Surface[];
+  /** The `list_changed` methods. */
+  lists: readonly string[];
   /** The subscribed URIs. Nothing once the stream's session has ended. */
   uris(): Promise<readonly string[] | undefined>;
   /** Added to every notification. */
@@ -42,35 +37,33 @@ export function createAnnouncer(
   interest: Interest,
   ending: AbortController,
 ): Announcer {
-  const digests = new Map<Surface, string>();
   const updated = new Set<string>();
   let listsStale = false;
   let due = false;
   let busy = true;
+  let visit: Visit;
+  const audience = createAudience(async () => visit);
 
   function notify(method: string, params?: object): void {
-    if (ending.signal.aborted) return;
-    exchange.send({ method: `notifications/${method}`, params: { ...params, _meta: interest.meta } });
+    if (!ending.signal.aborted) exchange.send({ method, params: { ...params, _meta: interest.meta } });
   }
 
-  async function compareLists(turn: Turn): Promise<void> {
-    for (const surface of interest.surfaces) {
-      const lists = await Promise.all(SURFACES[surface].map((list) => visibleList(turn, list)));
-      const digest = fingerprint(lists.flat().map(({ item }) => item.name));
-      if ((digests.get(surface) ?? digest) !== digest) notify(`${surface}/list_changed`);
-      digests.set(surface, digest);
-    }
+  /** A trial read belongs to no request, so it can neither tell the client anything nor ask it. */
+  async function visitAs(principal: Exchange['principal']): Promise<void> {
+    const peer = { ...exchange.peer, capabilities: [] };
+    const trial = { ...exchange, principal, peer, modern: false, signal: ending.signal, send: () => undefined };
+    visit = await openVisit(runtime, trial, readResource);
   }
 
-  async function pass(lists: boolean, changed: ReadonlySet<string>): Promise<void> {
+  async function pass(lists: boolean, changed: Set<string>): Promise<void> {
     const subscribed = await interest.uris();
     const principal = subscribed && (await exchange.reauthenticate());
     if (!principal || ownerKey(principal) !== ownerKey(exchange.principal)) return ending.abort();
-    const turn = await beginTurn(runtime, { ...exchange, principal });
-    if (lists) await compareLists(turn);
+    await visitAs(principal);
+    if (lists) for (const method of await audience.changedLists(interest.lists)) notify(method);
     for (const uri of subscribed) {
-      const normal = normalUri(uri);
-      if (changed.has(normal) && (await mayHearOf(turn, normal))) notify('resources/updated', { uri });
+      if (changed.has(normalUri(uri)) && (await visit.couldRead(uri)))
+        notify('notifications/resources/updated', { uri });
     }
   }
 
@@ -81,8 +74,11 @@ export function createAnnouncer(
       due = listsStale = false;
       updated.clear();
       await holding(runtime.server, ending.signal, () => pass(lists, changed)).catch((error: unknown) => {
+        // An outage decides nothing: the stream stays open, and what it missed is tried again.
         listsStale ||= lists;
+        for (const uri of changed) updated.add(uri);
         toRefusal(error, runtime, 'Announcing a change');
+        retry.refresh();
       });
     }
     busy = false;
@@ -92,11 +88,15 @@ export function createAnnouncer(
     due = true;
     if (!busy) void drain();
   }
+  const retry = setTimeout(() => (listsStale || updated.size > 0) && recheck(), RETRY_MS).unref();
 
   return {
     recheck,
     async start() {
-      await holding(runtime.server, ending.signal, async () => compareLists(await beginTurn(runtime, exchange)));
+      await holding(runtime.server, ending.signal, async () => {
+        await visitAs(exchange.principal);
+        await audience.changedLists(interest.lists);
+      });
       interest.onReady();
       void drain();
     },

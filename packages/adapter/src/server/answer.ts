@@ -4,7 +4,7 @@ import { errorResponse, type Params, type RpcRequest, type RpcResponse } from '.
 import { type Peer, peerOfHandshake, peerOfRequest } from '../protocol/peer.js';
 import type { Link } from '../state/service.js';
 import type { Binding, Job } from './binding.js';
-import { CAPABILITIES, dispatch, greet, METHODS } from './dispatch.js';
+import { CAPABILITIES, dispatch, serves } from './dispatch.js';
 import type { Runtime } from './runtime.js';
 import { type Exchange, toRefusal } from './turn.js';
 
@@ -56,16 +56,15 @@ async function respond(
   const job: Job = { request, modern: exchange.modern, info, capabilities: CAPABILITIES };
 
   if (method === (exchange.modern ? 'server/discover' : 'initialize')) {
-    return binding.answer({ ...job, ...(await dispatch(runtime, exchange, method, greet)) });
+    return binding.answer({ ...job, ...(await dispatch(runtime, exchange, method)) });
   }
-  const work = METHODS.get(method);
-  if (!work) return binding.answer(job);
+  if (!serves(method)) return binding.answer(job);
 
   let handled = false;
   const response = await binding.answer({
     ...job,
     async handle() {
-      const result = await dispatch(runtime, exchange, method, work);
+      const result = await dispatch(runtime, exchange, method);
       handled = true;
       return withKnownBlocks(result, exchange.peer.version);
     },

@@ -1,56 +1,39 @@
-import { decide } from '../filter/gates.js';
 import { intercept } from './invoke.js';
-import { findPrompt } from './prompts.js';
 import type { Completer } from './registry/definitions.js';
-import { findResource, mayServe, resourceNotFound } from './resources.js';
-import { assertNotPaused, type Turn } from './turn.js';
-
-const MAX_VALUES = 100;
+import type { PromptEntry, TemplateEntry } from './registry/entries.js';
+import { permittedAmong } from './resources.js';
+import type { Turn } from './turn.js';
 
 interface CompleteParams {
-  ref: { type: 'ref/prompt'; name: string } | { type: 'ref/resource'; uri: string };
+  ref: { name?: string; uri: string };
   argument: { name: string; value: string };
   context?: { arguments?: Record<string, string> };
 }
 
+/** Gives every value. The filter drops those that lead to a hidden URI, and then cuts the rest to a hundred. */
 export async function complete(turn: Turn): Promise<object> {
   const { ref, argument, context } = turn.exchange.params as unknown as CompleteParams;
-  assertNotPaused(turn);
-  const name = ref.type === 'ref/prompt' ? ref.name : ref.uri;
-  const completer = await (ref.type === 'ref/prompt' ? promptCompleter : templateCompleter)(turn, name, argument.name);
-
+  const completer = completerOf(turn, argument.name);
   const others = context?.arguments ?? {};
-  const input = { ...others, [argument.name]: argument.value };
+  const name = turn.entry?.item.kind === 'prompt' ? turn.entry.item.name : ref.uri;
   const values = await intercept(
     turn,
-    { kind: 'completion', name, input },
+    { kind: 'completion', name, input: { ...others, [argument.name]: argument.value } },
     () => completer?.(argument.value, { ...turn.context, arguments: others }) ?? [],
   );
-  return {
-    completion: { values: values.slice(0, MAX_VALUES), total: values.length, hasMore: values.length > MAX_VALUES },
-  };
+  return { completion: { values, total: values.length, hasMore: false } };
 }
 
-async function promptCompleter(turn: Turn, name: string, argument: string): Promise<Completer | undefined> {
-  const entry = await findPrompt(turn, name);
-  return entry.definition.arguments?.[argument]?.complete;
-}
+function completerOf({ entry, caller }: Turn, argument: string): Completer | undefined {
+  if (entry?.item.kind === 'prompt') return (entry as PromptEntry).definition.arguments?.[argument]?.complete;
+  const { template, definition } = entry as Partial<TemplateEntry>;
+  const completer = template?.variables.includes(argument) ? definition?.complete?.[argument] : undefined;
+  if (!template || !completer) return undefined;
 
-async function templateCompleter(turn: Turn, uri: string, variable: string): Promise<Completer | undefined> {
-  const entry = turn.offer.templates.get(uri);
-  if (!entry || (await decide(entry.item, turn.caller))) {
-    if (await findResource(turn, uri)) return undefined;
-    throw resourceNotFound(uri);
-  }
-  const completer = entry.template.variables.includes(variable) ? entry.definition.complete?.[variable] : undefined;
-  if (!completer) return undefined;
-
-  // A suggestion that leads to a denied URI would name it.
   return async (typed, context) => {
     const values = await completer(typed, context);
-    const allowed = await Promise.all(
-      values.map((value) => mayServe(turn, entry, entry.template.expand({ ...context.arguments, [variable]: value }))),
-    );
-    return values.filter((_, index) => allowed[index]);
+    const uriOf = (value: string): string => template.expand({ ...context.arguments, [argument]: value });
+    // A permission can judge only a whole URI.
+    return uriOf('').includes('{') ? values : permittedAmong(caller, context, values, uriOf);
   };
 }

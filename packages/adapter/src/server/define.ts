@@ -1,3 +1,4 @@
+import type { Audit } from '../filter/audit.js';
 import type { Log } from '../log.js';
 import type { Policy } from '../policy/policy.js';
 import type { Limits } from '../state/limits.js';
@@ -39,6 +40,8 @@ export interface ServerOptions {
   store?: Store;
   /** Default: JSON lines on stderr. */
   log?: Log;
+  /** Gets one event for each decision, with the true reason for a refusal. */
+  audit?: Audit;
   limits?: Partial<Limits>;
 }
 
@@ -48,6 +51,11 @@ export interface Server extends Controls {
   readonly name: string;
   readonly description: string | undefined;
   readonly route: string;
+  /**
+   * Replaces the policy in this process, from the next request, and tells the callers whose lists change. If the new
+   * one is wrong, this rejects and the old one stays.
+   */
+  setPolicy(policy: Policy): Promise<void>;
 }
 
 const runtimes = new WeakMap<Server, Runtime>();

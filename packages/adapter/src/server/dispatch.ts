@@ -1,25 +1,22 @@
-import { countTools, instructionsFor } from '../filter/counts.js';
 import { RpcError, toRpcError, toToolError } from '../protocol/errors.js';
+import { METHODS } from '../protocol/methods.js';
 import type { LogLevel } from '../protocol/peer.js';
-import { InputRequired } from './asking.js';
 import { complete } from './completions.js';
 import { holding } from './holder.js';
-import { listPage } from './lists.js';
 import { getPrompt } from './prompts.js';
 import { readResource } from './resources.js';
 import type { Runtime } from './runtime.js';
 import { listen, sessionOf, subscribe, unsubscribe } from './subscriptions.js';
 import { callTool } from './tools.js';
-import { beginTurn, type Exchange, type Turn, toRefusal } from './turn.js';
+import { type Exchange, type Turn, toRefusal } from './turn.js';
+import { openVisit, type Work } from './visit.js';
 
-/** The methods that the adapter answers. The SDK answers the handshake and `ping`. */
-export const METHODS = new Map<string, (turn: Turn) => Promise<object>>([
-  ['tools/list', (turn) => listPage(turn, 'tools')],
+/** What the adapter does with a request that the filter lets through. */
+const WORK = new Map<string, Work>([
+  ['initialize', greet],
+  ['server/discover', greet],
   ['tools/call', callTool],
-  ['prompts/list', (turn) => listPage(turn, 'prompts')],
   ['prompts/get', getPrompt],
-  ['resources/list', (turn) => listPage(turn, 'resources')],
-  ['resources/templates/list', (turn) => listPage(turn, 'resourceTemplates')],
   ['resources/read', readResource],
   ['resources/subscribe', subscribe],
   ['resources/unsubscribe', unsubscribe],
@@ -27,6 +24,12 @@ export const METHODS = new Map<string, (turn: Turn) => Promise<object>>([
   ['completion/complete', complete],
   ['logging/setLevel', setLevel],
 ]);
+
+/** Whether the adapter answers a method after the handshake. The SDK answers `ping`, and refuses the rest. */
+export function serves(method: string): boolean {
+  const { lists, reveals } = METHODS.get(method) ?? {};
+  return lists ? lists !== 'event' : WORK.has(method) && reveals !== 'instructions';
+}
 
 /** The same for every registry, since declaring only what exists would tell a caller that hidden prompts do. */
 export const CAPABILITIES = {
@@ -37,25 +40,17 @@ export const CAPABILITIES = {
   logging: {},
 };
 
-/** Does one request's work inside the holder. It rejects only with an `RpcError` that the caller may see. */
-export async function dispatch(
-  runtime: Runtime,
-  exchange: Exchange,
-  method: string,
-  work: (turn: Turn) => Promise<object>,
-): Promise<object> {
+/** Takes one request through the filter, inside the holder. It rejects only with an `RpcError` that the caller may see. */
+export async function dispatch(runtime: Runtime, exchange: Exchange, method: string): Promise<object> {
+  const { id, params, signal } = exchange;
   try {
-    return await holding(runtime.server, exchange.signal, async () => {
-      try {
-        return await work(await beginTurn(runtime, exchange));
-      } catch (error) {
-        if (error instanceof InputRequired) return error.result();
-        throw error;
-      }
+    return await holding(runtime.server, signal, async () => {
+      const visit = await openVisit(runtime, exchange, WORK.get(method) as Work);
+      return visit.handle({ id, method, params });
     });
   } catch (error) {
     // Nobody is left to read the answer to an aborted request, and its error is no fault worth logging.
-    if (exchange.signal.aborted) return {};
+    if (signal.aborted) return {};
     if (error instanceof RpcError) throw error;
     const refusal = toRefusal(error, runtime, method);
     if (method === 'tools/call') return toToolError(refusal);
@@ -63,11 +58,9 @@ export async function dispatch(
   }
 }
 
-/** What the handshake tells this caller. */
-export async function greet({ runtime, offer, caller }: Turn): Promise<{ instructions?: string }> {
+async function greet({ runtime }: Turn): Promise<object> {
   const { description, instructions = description } = runtime.options;
-  const counts = await countTools([...offer.direct.values()], caller);
-  return { instructions: instructionsFor(instructions, counts, caller.settings.paused) };
+  return { instructions };
 }
 
 async function setLevel(turn: Turn): Promise<object> {

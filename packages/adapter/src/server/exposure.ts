@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { type Awaitable, isThenable } from '../deadline.js';
-import type { Consult } from '../policy/consult.js';
+import { askEach, type Consult } from '../policy/consult.js';
 import type { Principal } from '../policy/principal.js';
 import type { Server } from './define.js';
 import type { Ability } from './registry/definitions.js';
@@ -15,6 +15,8 @@ export interface ExposureContext {
   readonly principalId: string;
   readonly roles: readonly string[];
   readonly siteId: string | undefined;
+  /** The principal's, or an empty object. */
+  readonly attributes: Readonly<Record<string, unknown>>;
   readonly path: ExposurePath;
 }
 
@@ -22,7 +24,7 @@ export interface ExposureContext {
  * Widens or narrows what the ability tools expose. `exposed` is the previous filter's answer, or the `public` flag.
  *
  * Exposure is not authorization: `true` skips neither authentication, the other gates nor the ability's own permission.
- * A filter that throws, hangs or returns no boolean denies, and no later filter can undo that.
+ * One that returns no boolean denies, and no later filter can undo that. If it throws or hangs, the request gets a 503.
  */
 export type ExposureFilter = (exposed: boolean, ability: Ability, context: ExposureContext) => Awaitable<boolean>;
 
@@ -40,25 +42,31 @@ export function exposureContext(
     principalId: principal.id,
     roles: Object.freeze([...(principal.roles ?? [])]),
     siteId: principal.siteId,
+    attributes: Object.freeze({ ...principal.attributes }),
     path,
   });
   if (request) revisions.set(context, request.revision);
   return context;
 }
 
-export function isExposed(
+/** Runs the chain for many abilities at once, so that a filter which hangs costs one timeout and not one for each. */
+export async function exposedAmong(
   filters: readonly ExposureFilter[],
-  ability: Ability,
+  abilities: readonly Ability[],
   context: ExposureContext,
   consult: Consult,
-): Awaitable<boolean> {
-  function from(index: number, exposed: boolean | undefined): Awaitable<boolean> {
-    const filter = filters[index];
-    if (exposed === undefined || filter === undefined) return exposed === true;
-    const answer = consult(ability.name, () => filter(exposed, ability, context));
-    return answer instanceof Promise ? answer.then((next) => from(index + 1, next)) : from(index + 1, answer);
+): Promise<boolean[]> {
+  let exposed = new Map(abilities.map((ability) => [ability, ability.public]));
+  for (const filter of filters) {
+    const open = [...exposed];
+    const answers = await consult([...exposed.keys()], () => askEach(open, ([one, so]) => filter(so, one, context)));
+    exposed = new Map();
+    for (const [index, [ability]] of open.entries()) {
+      const answer = answers[index];
+      if (typeof answer === 'boolean') exposed.set(ability, answer);
+    }
   }
-  return from(0, ability.public);
+  return abilities.map((ability) => exposed.get(ability) === true);
 }
 
 /** Bounds of {@link cacheExposure}. */
@@ -86,15 +94,13 @@ export function cacheExposure(
     return numbers.get(object);
   }
 
+  const identityOf = (part: object | bigint): unknown => (typeof part === 'bigint' ? String(part) : numberOf(part));
+
   return (exposed, ability, context) => {
     const { server, ...fields } = context;
-    const key = JSON.stringify([
-      exposed,
-      numberOf(ability),
-      server && numberOf(server),
-      fields,
-      revisions.get(context),
-    ]);
+    const given = [exposed, numberOf(ability), server && numberOf(server), fields, revisions.get(context)];
+    // JSON would make all sets and maps among the attributes equal, and would not see into a class.
+    const key = JSON.stringify(given, (_, part) => (isPlain(part) ? part : { '#': identityOf(part) }));
     const known = answers.get(key);
     if (known !== undefined) return known;
 
@@ -105,4 +111,9 @@ export function cacheExposure(
     const answer = filter(exposed, ability, context);
     return isThenable(answer) ? Promise.resolve(answer).then(remember) : remember(answer);
   };
+}
+
+function isPlain(value: unknown): boolean {
+  if (Object(value) !== value) return typeof value !== 'bigint';
+  return Array.isArray(value) || [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }

@@ -1,77 +1,90 @@
-import type { Awaitable } from '../deadline.js';
-import { decide, decideAll } from '../filter/gates.js';
-import { normalUri, spellingsOf } from '../policy/uri.js';
-import type { Item } from '../policy/visibility.js';
-import { RpcError } from '../protocol/errors.js';
+import type { Caller } from '../filter/caller.js';
+import { type Entry, entryOf } from '../filter/catalog.js';
+import { visibleAmong } from '../filter/gates.js';
+import { notFound } from '../filter/names.js';
+import { type Lookup, lookUpUris } from '../filter/uris.js';
+import { normalUri } from '../policy/uri.js';
+import type { Refusal } from '../protocol/errors.js';
 import { beginAsking } from './asking.js';
-import type { HandlerContext } from './context.js';
+import type { CallContext } from './context.js';
 import { invoke } from './invoke.js';
-import type { ResourceBody } from './registry/definitions.js';
-import type { TemplateEntry } from './registry/entries.js';
-import { assertNotPaused, type Turn } from './turn.js';
+import { refusalBy } from './permission.js';
+import type { ResourceEntry, TemplateEntry } from './registry/entries.js';
+import type { Turn } from './turn.js';
 
-const RESOURCE_NOT_FOUND = -32002;
-const MAX_URI_LENGTH = 2048;
-
-interface Found {
-  variables: Record<string, string>;
-  mimeType?: string;
-  read(context: HandlerContext): Awaitable<ResourceBody>;
+/** What a template's `permission` says of one of its URIs. */
+async function refusalOf(
+  caller: Caller,
+  context: CallContext,
+  { entry, variables }: Lookup,
+): Promise<Refusal | undefined> {
+  const definition = variables && (entry as TemplateEntry).definition;
+  if (!variables || !definition?.permission) return undefined;
+  return refusalBy(caller, definition.uriTemplate, () => definition.permission?.(variables, context));
 }
 
-export function resourceNotFound(uri: string): RpcError {
-  return new RpcError(RESOURCE_NOT_FOUND, `Resource not found: ${uri}`, { uri });
+/** The values whose URI no template's `permission` refuses. The gates are the filter's business. */
+export async function permittedAmong<T>(
+  caller: Caller,
+  context: CallContext,
+  values: readonly T[],
+  uriOf: (value: T) => string,
+): Promise<T[]> {
+  const templates = (await caller.catalog.entries('template')) as TemplateEntry[];
+  if (!templates.some(({ definition }) => definition.permission)) return [...values];
+  const lookups = await lookUpUris(caller, values.map(uriOf));
+  const refusals = await Promise.all(lookups.map((found) => refusalOf(caller, context, found)));
+  return values.filter((_, index) => !refusals[index]);
 }
 
-/** The only way to a resource. What is hidden is passed over as if it had never been registered. */
-export async function findResource(turn: Turn, asked: string): Promise<Found | undefined> {
-  const { offer, caller } = turn;
-  if (asked.length > MAX_URI_LENGTH) return undefined;
-  const uri = normalUri(asked);
-
-  const fixed = offer.resources.get(uri);
-  if (fixed && (await decide(fixed.item, caller)) === undefined) {
-    return { variables: {}, mimeType: fixed.definition.mimeType, read: (context) => fixed.definition.handler(context) };
-  }
-  for (const entry of offer.templates.values()) {
-    const variables = entry.template.match(uri);
-    if (!variables || (await decide(entry.item, caller)) || !(await mayServe(turn, entry, uri))) continue;
-    const { definition } = entry;
-    return { variables, mimeType: definition.mimeType, read: (context) => definition.handler(variables, context) };
-  }
-  return undefined;
+function missing({ exchange, decision }: Turn, reason: string): Error {
+  decision.reason = reason;
+  return notFound({ kind: 'resource', name: exchange.params.uri }, exchange.modern);
 }
 
-/** A rule about a URI holds for it under a visible template too. */
-export async function mayServe({ caller }: Turn, { item }: TemplateEntry, uri: string): Promise<boolean> {
-  const items = spellingsOf(uri).map(
-    (name): Item => Object.freeze({ ...item, kind: 'resource', name, alias: item.name }),
+export async function assertReadable(turn: Turn): Promise<void> {
+  const refusal = await refusalOf(turn.caller, turn.context, turn);
+  if (refusal) throw missing(turn, refusal.code);
+}
+
+/** The fixed resources, and those that the templates which this caller sees list for it. */
+export async function listResources(caller: Caller, context: CallContext): Promise<readonly Entry[]> {
+  const { catalog } = caller;
+  const templates = (await catalog.entries('template')) as TemplateEntry[];
+  const listing = await visibleAmong(
+    templates.filter(({ definition }) => definition.list),
+    caller,
   );
-  const verdicts = await decideAll(items, (spelling) => decide(spelling, caller));
-  return verdicts.every((gate) => gate === undefined);
-}
-
-/** An update to a hidden resource must not reach someone for whom a template answers at the same URI. */
-export async function mayHearOf(turn: Turn, uri: string): Promise<boolean> {
-  const fixed = turn.offer.resources.get(uri);
-  return fixed ? (await decide(fixed.item, turn.caller)) === undefined : (await findResource(turn, uri)) !== undefined;
+  const lists = await Promise.all(
+    listing.map(async ({ definition }) =>
+      ((await definition.list?.(context)) ?? []).map((one) =>
+        entryOf('resource', one.uri, { mimeType: definition.mimeType, ...one }),
+      ),
+    ),
+  );
+  const listed = await permittedAmong(caller, context, lists.flat(), ({ item }) => item.name);
+  const fixed = await catalog.entries('resource');
+  const taken = new Set(fixed.map(({ item }) => item.name));
+  return [...fixed, ...listed.filter(({ item }) => !taken.has(item.name) && taken.add(item.name))];
 }
 
 export async function readResource(turn: Turn): Promise<object> {
-  const { uri } = turn.exchange.params;
-  assertNotPaused(turn);
-  const found = await findResource(turn, uri);
-  if (!found) throw resourceNotFound(uri);
+  const { entry, variables, exchange } = turn;
+  const { uri } = exchange.params;
+  await assertReadable(turn);
 
   const asking = await beginAsking(turn, ['resource', uri]);
   const body = await invoke(
     turn,
-    { kind: 'resource', name: normalUri(uri), input: found.variables },
+    { kind: 'resource', name: normalUri(uri), input: variables ?? {} },
     asking,
-    found.read,
+    (context) =>
+      variables
+        ? (entry as TemplateEntry).definition.handler(variables, context)
+        : (entry as ResourceEntry).definition.handler(context),
   );
-  if (body === undefined) throw resourceNotFound(uri);
-  const { mimeType } = found;
+  if (body === undefined) throw missing(turn, 'not_found');
+  const { mimeType } = (entry as ResourceEntry | TemplateEntry).definition;
   if (typeof body === 'string') return { contents: [{ uri, mimeType, text: body }] };
   if (body instanceof Uint8Array) return { contents: [{ uri, mimeType, blob: Buffer.from(body).toString('base64') }] };
   return { contents: body };

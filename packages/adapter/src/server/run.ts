@@ -1,9 +1,9 @@
-import { within } from '../deadline.js';
 import { confirm, propose } from '../filter/confirmation.js';
 import { CONFIRM_TOKEN } from '../protocol/advertise.js';
-import { Refusal, Unavailable } from '../protocol/errors.js';
+import { Refusal } from '../protocol/errors.js';
 import { beginAsking } from './asking.js';
 import { invoke, targetOf } from './invoke.js';
+import { refusalBy } from './permission.js';
 import type { AbilityEntry } from './registry/entries.js';
 import { type Outcome, outcomeOf } from './results.js';
 import { type Turn, tokensFor } from './turn.js';
@@ -78,24 +78,6 @@ async function validOutput({ output, ability }: AbilityEntry, data: unknown): Pr
 
 async function assertPermitted(turn: Turn, { definition, ability }: AbilityEntry, input: Arguments): Promise<void> {
   if (!definition.permission) return;
-  const asked = Promise.resolve().then(() => definition.permission?.(input, turn.context));
-  const answer: unknown = await within(
-    turn.runtime.policy.timeoutMs,
-    asked.catch((error: unknown) => (error instanceof Error ? error : new Error(String(error)))),
-  ).catch((error: unknown) => {
-    turn.runtime.log({
-      level: 'error',
-      event: 'policy_failed',
-      message: `The permission check of "${ability.name}" hangs.`,
-      error,
-    });
-    throw new Unavailable();
-  });
-  if (answer === true) return;
-  if (answer instanceof Refusal) throw answer;
-  if (answer !== false) {
-    const message = `The permission check of "${ability.name}" gave no boolean, so the call was denied.`;
-    turn.runtime.log({ level: 'error', event: 'policy_failed', message, error: answer });
-  }
-  throw new Refusal('permission_denied', 'Permission denied. Use an account that is allowed to do this.');
+  const refusal = await refusalBy(turn.caller, ability.name, () => definition.permission?.(input, turn.context));
+  if (refusal) throw refusal;
 }

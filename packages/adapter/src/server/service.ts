@@ -17,6 +17,8 @@ function serviceOf(binding: Binding, server: Server): Service {
     classify: binding.classify,
     answer: (request, modern, link) => answer(binding, runtime, request, modern, link),
     watch: (link, onReady) => watchSession(runtime, link, onReady),
+    refused: (reason, principal) =>
+      runtime.filter.audit({ principalId: principal?.id, siteId: principal?.siteId, outcome: 'refused', reason }),
     explain: (error) => toProtocolError(error, runtime),
   };
 }
@@ -25,7 +27,7 @@ export function mountOnHttp(binding: Binding, servers: Server | readonly Server[
   const mounts = [servers].flat().map((server) => ({
     server,
     service: serviceOf(binding, server),
-    leastScope: () => runtimeOf(server).policy.scopes.read,
+    leastScope: () => runtimeOf(server).filter.policy.scopes.read,
   }));
   return serveOverHttp(mounts, options);
 }

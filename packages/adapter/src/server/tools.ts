@@ -1,15 +1,12 @@
-import { countTools } from '../filter/counts.js';
-import { decide } from '../filter/gates.js';
-import { reaches } from '../policy/tiers.js';
-import { INVALID_PARAMS, RpcError } from '../protocol/errors.js';
+import { siteInfo } from '../filter/site-info.js';
 import { assertMirroredArguments } from '../protocol/mirrored.js';
-import { describe, discover, reach } from './abilities.js';
+import { countAbilities, describe, discover, reach } from './abilities.js';
 import { DISCOVER_TOOL, EXECUTE_TOOL, GET_INFO_TOOL, SITE_INFO } from './builtins.js';
 import { intercept } from './invoke.js';
 import type { AbilityEntry } from './registry/entries.js';
 import { toExecuted, toResult } from './results.js';
 import { runAbility, validInput } from './run.js';
-import { assertNotPaused, type Turn } from './turn.js';
+import type { Turn } from './turn.js';
 
 type Arguments = Record<string, unknown>;
 
@@ -17,7 +14,7 @@ type Arguments = Record<string, unknown>;
 type Builtin = (turn: Turn, input: Arguments, observed: (work: () => unknown) => Promise<unknown>) => Promise<unknown>;
 
 const BUILTINS = new Map<AbilityEntry, Builtin>([
-  [SITE_INFO, (turn, _, observed) => observed(() => siteInfo(turn))],
+  [SITE_INFO, (turn, _, observed) => observed(() => describeSite(turn))],
   [DISCOVER_TOOL, (turn, _, observed) => observed(() => discover(turn))],
   [
     GET_INFO_TOOL,
@@ -29,14 +26,9 @@ const BUILTINS = new Map<AbilityEntry, Builtin>([
 ]);
 
 export async function callTool(turn: Turn): Promise<object> {
-  const { exchange, offer, caller } = turn;
+  const { exchange } = turn;
   const { name, arguments: given = {} } = exchange.params;
-  assertNotPaused(turn);
-
-  const entry = offer.direct.get(name);
-  const gate = entry && (await decide(entry.item, caller));
-  if (!entry || (gate && caller.policy.conceals)) throw new RpcError(INVALID_PARAMS, `Tool not found: ${name}`);
-  if (gate) throw gate.refusal(entry.item, caller);
+  const entry = turn.entry as AbilityEntry;
   if (exchange.modern && exchange.headers) assertMirroredArguments(exchange.headers, entry.mirrored, given);
 
   if (entry === EXECUTE_TOOL) {
@@ -51,9 +43,7 @@ export async function callTool(turn: Turn): Promise<object> {
   return toResult({ data }, entry);
 }
 
-async function siteInfo({ runtime, offer, caller }: Turn): Promise<object> {
-  const { id, name, description } = runtime.server;
-  const { scopeTier, settings } = caller;
-  const tier = reaches(scopeTier, settings.tier) ? settings.tier : scopeTier;
-  return { id, name, description, tier, tools: await countTools([...offer.direct.values()], caller) };
+async function describeSite(turn: Turn): Promise<object> {
+  const { name, description } = turn.runtime.server;
+  return { name, description, ...(await siteInfo(turn.caller)), abilities: await countAbilities(turn) };
 }

@@ -1,11 +1,12 @@
-import { type Caller, createCaller } from '../policy/policy.js';
-import { internalError, paused, Refusal } from '../protocol/errors.js';
+import type { Admission } from '../filter/request.js';
+import { internalError, Refusal } from '../protocol/errors.js';
 import type { Params } from '../protocol/message.js';
 import type { Peer } from '../protocol/peer.js';
 import type { Link } from '../state/service.js';
 import type { Tokens } from '../state/tokens.js';
 import type { CallContext } from './context.js';
-import type { Offer, Runtime } from './runtime.js';
+import type { Offer } from './offer.js';
+import type { Runtime } from './runtime.js';
 
 /** One authenticated request, as a transport hands it over. */
 export interface Exchange extends Link {
@@ -16,27 +17,12 @@ export interface Exchange extends Link {
   peer: Peer;
 }
 
-/** A request with all that deciding it needs, read when it arrived. */
-export interface Turn {
+/** A request that the filter has let through. */
+export interface Turn extends Admission {
   runtime: Runtime;
   exchange: Exchange;
   offer: Offer;
-  caller: Caller;
   context: CallContext;
-}
-
-/** The registry is loaded first, so that the first request after a lazy start is gated like any other. */
-export async function beginTurn(runtime: Runtime, exchange: Exchange): Promise<Turn> {
-  const { server, policy, log } = runtime;
-  const { principal, peer, signal } = exchange;
-  const offer = await runtime.offer();
-  const settings = await runtime.state.settingsFor(principal.siteId);
-  const caller = createCaller(policy, settings, { serverId: server.id, principal, client: peer.client }, log);
-  return { runtime, exchange, offer, caller, context: { server, principal, client: peer.client, signal } };
-}
-
-export function assertNotPaused({ caller }: Turn): void {
-  if (caller.settings.paused) throw paused();
 }
 
 /** Tokens that only this caller can spend, on this server, for this purpose. */

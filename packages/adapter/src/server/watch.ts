@@ -19,13 +19,14 @@ export async function watch(
   const { source, state } = runtime;
   const { limits, streams, events } = state;
   const id = randomUUID();
+  const site = exchange.principal.siteId?.toString();
   const ending = new AbortController();
   const ended = new Promise((resolve) => ending.signal.addEventListener('abort', resolve));
   const end = (): void => ending.abort();
   const announcer = createAnnouncer(runtime, exchange, interest, ending);
 
   function hear(event: ServerEvent): void {
-    if (event.type === 'policy') announcer.listsChanged();
+    if (event.type === 'policy' && (event.site === undefined || event.site === site)) announcer.listsChanged();
     if (event.type === 'resource') announcer.resourceChanged(event.uri);
     if (event.type === 'hang-up' && event.session === exchange.session?.id && event.except !== id) end();
   }

@@ -3,7 +3,7 @@ import { type Log, logToStderr } from '../../log.js';
 import { createConsult, POLICY_TIMEOUT_MS } from '../../policy/consult.js';
 import { assertPrincipal, type Principal } from '../../policy/principal.js';
 import type { Schema } from '../../protocol/schema-types.js';
-import { type ExposureFilter, type ExposurePath, exposureContext, isExposed } from '../exposure.js';
+import { type ExposureFilter, type ExposurePath, exposedAmong, exposureContext } from '../exposure.js';
 import { addAbility, addOnce, type Catalog, createCatalog } from './catalog.js';
 import { addCategory } from './categories.js';
 import { isWanted } from './common.js';
@@ -134,7 +134,7 @@ export function createRegistry(): Registry {
       const context = exposureContext(assertPrincipal(principal), path);
       const consult = createConsult(POLICY_TIMEOUT_MS, log);
       const all = [...abilities.values()].map(({ ability }) => ability);
-      const verdicts = await Promise.all(all.map((ability) => isExposed(filters, ability, context, consult)));
+      const verdicts = await exposedAmong(filters, all, context, consult);
       return all.filter((_, index) => verdicts[index]);
     },
   };

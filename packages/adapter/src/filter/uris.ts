@@ -1,0 +1,109 @@
+import type { Item } from '../policy/item.js';
+import { fixedLength, spellingsOf } from '../policy/uri.js';
+import type { Caller } from './caller.js';
+import type { Catalog, Entry } from './catalog.js';
+import { decide, type Gate } from './gates.js';
+
+/** What became of a name or a URI. With neither `entry` nor `withheld`, the server has no such thing. */
+export interface Lookup {
+  /** What serves it to this caller. */
+  entry?: Entry;
+  /** Of a URI that a template serves. */
+  variables?: Record<string, string>;
+  /** The item that keeps it from this caller, and its gate. `unclaimed` is a URI that only a rule knows. */
+  withheld?: { item: Item; gate?: Gate; unclaimed?: boolean };
+}
+
+/** Who lays claim to a URI, before anything is decided. */
+interface Claim {
+  entry?: Entry;
+  variables?: Record<string, string>;
+  /** All must pass. */
+  items: Item[];
+  shut?: Entry;
+  unclaimed?: boolean;
+}
+
+/**
+ * Decides URIs together. Content outranks existence: a URI that anything hidden lays claim to, in any spelling, is
+ * withheld, even where something visible would answer. A URI that nothing claims is judged by the rules alone.
+ *
+ * @param under - A template that is taken to serve them all, although they may still have variables.
+ */
+export async function lookUpUris(caller: Caller, uris: readonly string[], under?: Entry): Promise<Lookup[]> {
+  if (uris.length === 0) return [];
+  const templates = await caller.catalog.entries('template');
+  const claims = await Promise.all(uris.map((uri) => claimsOn(caller, uri, templates, under)));
+  const items = [...new Set(claims.flatMap((claim) => claim.items))];
+  const gates = new Map((await decide(items, caller)).map((gate, index) => [items[index], gate]));
+
+  return claims.map(({ entry, variables, items: needed, shut, unclaimed }) => {
+    const item = needed.find((one) => gates.get(one)) ?? shut?.item;
+    return item ? { withheld: { item, gate: gates.get(item), unclaimed } } : { entry, variables };
+  });
+}
+
+async function claimsOn(caller: Caller, uri: string, templates: readonly Entry[], under?: Entry): Promise<Claim> {
+  const { catalog } = caller;
+  if (uri.length > (catalog.maxUriLength ?? Number.POSITIVE_INFINITY)) return { items: [] };
+  const spellings = spellingsOf(uri);
+  const normal = spellings[0] as string;
+  const own = await catalog.find('resource', normal);
+  if (own && catalog.registered) return { entry: own, items: [own.item], shut: own.shut ? own : undefined };
+
+  const matching = templates.filter(({ template }) => spellings.some((spelling) => template?.match(spelling)));
+  if (own) {
+    // A listed resource may be one that a template lists, and then is hidden with it.
+    const asTheirs = (template: Entry): Item =>
+      caller.byPatterns ? underTemplate(catalog, own.item, template.item) : template.item;
+    return { entry: own, items: [own.item, ...matching.map(asTheirs)] };
+  }
+
+  const entry = under ?? matching.find(({ template }) => template?.match(normal));
+  const namesakes = await Promise.all(spellings.slice(1).map((spelling) => catalog.find('resource', spelling)));
+  const rivals = matching.filter((rival) => !(entry && catalog.registered && yieldsTo(rival, entry, matching)));
+  const claimants = [...namesakes, entry, ...rivals].filter((one) => one !== undefined);
+  return {
+    entry,
+    variables: entry?.template?.match(normal),
+    items: [...claimants.map(({ item }) => item), ...spellings.map((one) => itemAt(catalog, one, entry?.item))],
+    shut: claimants.find(({ shut }) => shut),
+    unclaimed: claimants.length === 0,
+  };
+}
+
+/** A catch-all that comes later never gets the URI, and has no content of its own there. */
+function yieldsTo(rival: Entry, server: Entry, inOrder: readonly Entry[]): boolean {
+  const later = inOrder.indexOf(rival) > inOrder.indexOf(server);
+  return later && fixedLength(rival.item.name) < fixedLength(server.item.name);
+}
+
+function itemAt(catalog: Catalog, name: string, template?: Item): Item {
+  return (
+    catalog.itemAt?.(name, template) ?? {
+      tags: [],
+      tier: 'read',
+      ...template,
+      kind: 'resource',
+      name,
+      alias: template?.name,
+    }
+  );
+}
+
+function underTemplate(catalog: Catalog, resource: Item, template: Item): Item {
+  const item = itemAt(catalog, resource.name, template);
+  return { ...item, tags: [...item.tags, ...resource.tags] };
+}
+
+/** The values whose URI a list, a link or a suggestion may show, by the verdict on that URI. */
+export async function keepByUri<T>(
+  caller: Caller,
+  values: readonly T[],
+  uriOf: (value: T) => string,
+  keeps: (lookup: Lookup) => boolean = ({ withheld }) => !withheld,
+  under?: Entry,
+): Promise<T[]> {
+  const lookups = await lookUpUris(caller, values.map(uriOf), under);
+  return values.filter((_, index) => keeps(lookups[index] as Lookup));
+}

@@ -1,0 +1,50 @@
+import type { Catalog } from '../filter/catalog.js';
+import type { Visit } from '../filter/visit.js';
+import type { Params } from '../protocol/message.js';
+import { InputRequired } from './asking.js';
+import { listResources } from './resources.js';
+import type { Runtime } from './runtime.js';
+import type { Exchange, Turn } from './turn.js';
+
+/** What a server does with a request that the filter has let through. */
+export type Work = (turn: Turn) => Promise<object>;
+
+/** The registry is loaded first, so that the first request after a lazy start is gated like any other. */
+export async function openVisit(runtime: Runtime, exchange: Exchange, work: Work): Promise<Visit> {
+  const { principal, peer, signal, challenge } = exchange;
+  const offer = await runtime.offer();
+  const context = { server: runtime.server, principal, client: peer.client, signal };
+  const catalog: Catalog = {
+    ...offer.catalog,
+    list: async (kind) => ({
+      entries: await (kind === 'resource' ? listResources(await visit.caller(), context) : catalog.entries(kind)),
+    }),
+  };
+
+  const visit = runtime.filter.visit({
+    principal,
+    client: peer.client,
+    catalog,
+    challenge,
+    async next({ params }, admission) {
+      try {
+        return await work({
+          runtime,
+          exchange: { ...exchange, params: params as Params },
+          offer,
+          context,
+          ...admission,
+        });
+      } catch (error) {
+        if (error instanceof InputRequired) return error.result();
+        throw error;
+      }
+    },
+    async missing({ method }, { name }) {
+      // A caller may give up a subscription to what it can no longer see.
+      if (method === 'resources/unsubscribe') await exchange.session?.unsubscribe(name);
+      return undefined;
+    },
+  });
+  return visit;
+}
