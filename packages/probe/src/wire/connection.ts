@@ -5,7 +5,7 @@ import type { Principal } from '../model/plan.js';
 import type { Exchange } from '../model/result.js';
 import { type Answer, type Channel, type Frame, type Listener, MAX_NOTIFICATIONS } from './channel.js';
 import { frameFor, isVerb, type Terms } from './frame.js';
-import { type Guise, harmlessResult, withQuery } from './guise.js';
+import { clientCapabilities, type Guise, harmlessResult, withQuery } from './guise.js';
 import { headerRecorder } from './headers.js';
 import { compose, headersFor, type McpRequest, STATELESS, subjectOf } from './message.js';
 import type { Reply, Send, SendOptions } from './reply.js';
@@ -167,6 +167,7 @@ export function connect(
       transport,
       verb: frame.verb,
       query: (request.guise ?? guise).query,
+      clientCapabilities: guise.capable && connection.protocol !== STATELESS ? clientCapabilities(guise) : undefined,
       request: sent,
       sessionOf: as !== principal && frame.as ? principal.name : undefined,
       requestHeaders: transport === 'stdio' ? undefined : recorded(frame.headers),

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../model/json.js';
 import type { Principal } from '../model/plan.js';
 import type { Exchange } from '../model/result.js';
 import type { Fault } from './channel.js';
@@ -11,6 +12,8 @@ export interface Reply extends Exchange {
   verb?: 'GET' | 'DELETE';
   /** Query parameters that were added to the principal's URL. */
   query?: Record<string, string>;
+  /** What the client declared in its handshake, if anything. */
+  clientCapabilities?: JsonObject;
   /** The task that the server started for it. Once that has ended, `response` is its result. */
   task?: string;
   /** The id of the first event of the answer's stream. */
