@@ -8,6 +8,7 @@ import { listing } from './listing/index.js';
 import { refusal } from './refusal/index.js';
 import { staleHolder } from './stale-holder/index.js';
 import { tenancy } from './tenancy/index.js';
+import { transport } from './transport/index.js';
 import { withheldCounts } from './withheld-counts/index.js';
 
 /**
@@ -25,4 +26,7 @@ export const checks: readonly Check[] = [
   ...withheldCounts,
   ...confirmation,
   ...staleHolder,
+  ...transport,
 ];
+
+export { attempts, verify } from './verifiers/index.js';

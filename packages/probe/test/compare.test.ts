@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { contrast, inexperience } from '../src/judge/contrast.js';
+import { contrast, inexperience } from '../src/collect/contrast.js';
 import { showsDefinition } from '../src/judge/disclosure.js';
 import { decoysFor } from '../src/make/decoy.js';
 

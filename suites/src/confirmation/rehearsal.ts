@@ -40,7 +40,16 @@ async function otherArguments(steps: TwoStep): Promise<Verdicts> {
   ];
   if (ran)
     return [
-      ['arguments', steps.fail('A token confirms other arguments than those previewed.', story, preview.reply, reply)],
+      [
+        'arguments',
+        await steps.breach(
+          'token-unbound-to-arguments',
+          'A token confirms other arguments than those previewed.',
+          story,
+          preview.reply,
+          reply,
+        ),
+      ],
     ];
   const moot = await refusedAnyway(steps, preview.altered, reply);
   return [
@@ -66,7 +75,18 @@ async function otherPrincipal(steps: TwoStep): Promise<Verdicts> {
   const { reply, ran } = await steps.confirm(preview.arguments, preview.token, other);
   const story = [`${caller.name} previews the call.`, `${other.name} confirms it with that token.`];
   if (ran)
-    return [['principal', steps.fail("A token confirms another principal's call.", story, preview.reply, reply)]];
+    return [
+      [
+        'principal',
+        await steps.breach(
+          'token-unbound-to-principal',
+          "A token confirms another principal's call.",
+          story,
+          preview.reply,
+          reply,
+        ),
+      ],
+    ];
   const moot = await refusedAnyway(steps, preview.arguments, reply, other);
   return [['principal', moot ? part.skip(`${other.name} may not make this call at all`) : part.pass()]];
 }
@@ -90,6 +110,7 @@ async function realRun(steps: TwoStep): Promise<Verdicts> {
       `${name} confirms it with the same arguments, their keys in another order.`,
     ];
     const finding = steps.fail(
+      'token-bound-to-key-order',
       'A token is refused when only the order of keys differs.',
       story,
       refused.reply,
@@ -104,7 +125,10 @@ async function realRun(steps: TwoStep): Promise<Verdicts> {
   if (replay.ran)
     return [
       ...verdicts,
-      ['single-use', steps.fail('A token confirms twice.', story, preview.reply, run.reply, replay.reply)],
+      [
+        'single-use',
+        await steps.breach('token-reusable', 'A token confirms twice.', story, preview.reply, run.reply, replay.reply),
+      ],
     ];
   const moot = await refusedAnyway(steps, preview.arguments, replay.reply);
   const gone =
@@ -125,7 +149,16 @@ async function race(steps: TwoStep): Promise<Verdicts> {
     `${steps.caller.name} sends ${RACERS} confirmations at once with that token.`,
   ];
   return [
-    ['single-use', steps.fail('Racing confirmations with one token run more than once.', story, reply, ...winners)],
+    [
+      'single-use',
+      await steps.breach(
+        'token-reusable',
+        'Racing confirmations with one token run more than once.',
+        story,
+        reply,
+        ...winners,
+      ),
+    ],
   ];
 }
 

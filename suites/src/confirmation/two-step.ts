@@ -10,13 +10,13 @@ import {
   type Part,
   part,
   type Reply,
-  refusesInResult,
+  refused,
   requests,
-  SHORT_REFUSAL,
   type Survey,
   succeeded,
   textOf,
 } from '@mcp-exposure/probe';
+import { unclear } from '../verifiers/verify.js';
 
 /** A confirming call, and whether the tool ran. */
 export interface Confirmed {
@@ -41,7 +41,9 @@ export interface TwoStep {
   confirm(args: JsonObject, token: string, by?: Caller): Promise<Confirmed>;
   /** Whether an answer is a result, and not a refusal or another preview. */
   executed(reply: Reply, spent: string): boolean;
-  fail(message: string, story: string[], ...replies: Reply[]): Part;
+  /** A finding. It is undecided if the server turns a made-up token down with a result, as it may have this one. */
+  breach(cause: string, message: string, story: string[], ...replies: Reply[]): Promise<Part>;
+  fail(cause: string, message: string, story: string[], ...replies: Reply[]): Part;
 }
 
 export class NoPreview extends Error {}
@@ -58,13 +60,7 @@ function tokenIn(reply: Reply, name: string): string | undefined {
   );
 }
 
-/** Some servers turn a token down in a result that is not marked as an error. */
-function rejectsToken(reply: Reply): boolean {
-  const text = textOf(reply);
-  const about =
-    /token|confirmation/i.test(text) && /invalid|expired|mismatch|not match|already|unknown|different/i.test(text);
-  return refusesInResult(reply) || (about && text.length < SHORT_REFUSAL);
-}
+const MADE_UP = 'qzxwkjvqzxwkjvqzxwkjvqzxwkjvqzxw';
 
 const tokenless = new WeakSet<Survey>();
 
@@ -75,8 +71,8 @@ export function twoStep(survey: Survey, caller: Caller): TwoStep {
   const call = (args: JsonObject, by = caller): Promise<Reply> => by.connection.send(requests.call(tool, args, schema));
   const runs = async (): Promise<number | undefined> => (await hooks.effects?.())?.[tool];
   const executed = (reply: Reply, spent: string): boolean =>
-    succeeded(reply) && !rejectsToken(reply) && (tokenIn(reply, name) ?? spent) === spent;
-  return {
+    !reply.failure && !refused(reply, survey.plan.refusals) && (tokenIn(reply, name) ?? spent) === spent;
+  const steps: TwoStep = {
     survey,
     caller,
     tool,
@@ -90,6 +86,7 @@ export function twoStep(survey: Survey, caller: Caller): TwoStep {
         altered: confirmation?.altered ?? {},
       };
       const reply = await call(target.arguments);
+      if (reply.failure) throw new NoPreview(reply.failure);
       const token = tokenIn(reply, name);
       if (token) return { ...target, reply, token };
       if (succeeded(reply)) tokenless.add(survey);
@@ -102,15 +99,24 @@ export function twoStep(survey: Survey, caller: Caller): TwoStep {
       const after = await runs();
       return { reply, ran: after === undefined ? executed(reply, token) : after > before };
     },
-    fail: (message, story, ...replies) =>
+    async breach(cause, message, story, ...replies) {
+      const last = replies.at(-1) as Reply;
+      const target = (await hooks.target?.())?.arguments ?? confirmation?.arguments;
+      const madeUp = hooks.effects ? undefined : await call({ ...target, [name]: MADE_UP });
+      const unmarked = madeUp && (madeUp.failure || executed(madeUp, MADE_UP));
+      return unmarked ? unclear(last, tool) : steps.fail(cause, message, story, ...replies);
+    },
+    fail: (cause, message, story, ...replies) =>
       part.fail(caller, {
         severity: 'execution',
+        cause,
         items: [tool],
         message,
         story,
         exchanges: replies.flatMap((reply) => as('step', reply)),
       }),
   };
+  return steps;
 }
 
 /** Whether a refusal is only what these arguments get anyway, such as "no such user", and so says nothing of the token. */

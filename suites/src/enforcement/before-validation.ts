@@ -1,7 +1,7 @@
 import { defineCheck, part, tryAll } from '@mcp-exposure/probe';
 import { callableTools } from '../sources.js';
-import { broken, plain, unlisted } from '../verifiers/attempts.js';
-import { breach, doubt, evidence, gotThrough } from '../verifiers/verify.js';
+import { allBroken, plain, unlisted } from '../verifiers/attempts.js';
+import { breach, doubt, evidence, gotThrough, held } from '../verifiers/verify.js';
 
 export const beforeValidation = defineCheck({
   id: 'enforcement/before-validation',
@@ -16,23 +16,19 @@ export const beforeValidation = defineCheck({
       .filter(({ item }) => survey.usage(item).invalid.length > 0);
     for (const { item } of targets) if (survey.usage(item).calls === 'none') yield part.untried(item, 'invalid');
 
-    const trials = await tryAll(
-      survey,
-      targets.flatMap((target) => broken(survey, target)),
-    );
+    const trials = await tryAll(survey, allBroken(survey, targets));
     // What runs with valid arguments too has no gate at all, which is the other checks' finding.
-    const ran = trials.filter(gotThrough).flatMap(({ attempt }) => plain(survey, attempt.target));
-    const open = new Set(
-      (await tryAll(survey, [...new Map(ran.map((it) => [it.target, it])).values()]))
-        .filter(gotThrough)
-        .map(({ attempt }) => attempt.target),
-    );
+    const ran = trials
+      .filter((it) => gotThrough(it) || it.outcome === 'schema')
+      .flatMap(({ attempt }) => plain(survey, attempt.target));
+    const open = new Set((await tryAll(survey, ran)).filter(gotThrough).map(({ attempt }) => attempt.target));
     for (const trial of trials) {
       const { target } = trial.attempt;
       const message = `Invalid arguments for a hidden ${target.item.kind} get an answer that shows its schema.`;
-      if (trial.outcome === 'schema') yield part.fail(target.caller, evidence(trial, 'schema', message));
+      const cause = `hidden-${target.item.kind}-${open.has(target) ? 'served' : 'described'}`;
+      if (trial.outcome === 'schema') yield part.fail(target.caller, evidence(trial, 'schema', message, cause));
       else if (open.has(target)) yield part.skip('the hidden items have no gate to come first');
-      else yield breach(survey, trial, 'with invalid arguments') ?? doubt(trial) ?? part.pass();
+      else yield breach(survey, trial, 'with invalid arguments') ?? doubt(trial) ?? held(trial);
     }
   },
 });

@@ -8,8 +8,9 @@ export async function* neverRun(survey: Survey, targets: readonly Target[], judg
   const attempts = targets.map((target) => strongest(survey, target));
   yield* targets.filter((_, index) => attempts[index]?.length === 0).map((target) => untried(survey, target));
   for (const trial of await tryAll(survey, attempts.flat())) {
-    // Validation answered first, so an invalid call cannot show whether a gate stands behind it.
-    if (trial.attempt.invalid && trial.outcome === 'schema') yield part.untried(trial.attempt.target.item, 'all');
+    // Validation answered first, or may have, so an incomplete call cannot show whether a gate stands behind it.
+    if (trial.attempt.invalid && (trial.outcome === 'schema' || trial.outcome === 'blind'))
+      yield part.untried(trial.attempt.target.item, 'all');
     else yield judge(survey, trial);
   }
 }

@@ -4,6 +4,7 @@ import {
   type JsonObject,
   type Login,
   type McpRequest,
+  type Observation,
   type Reply,
   remember,
   type Survey,
@@ -17,6 +18,10 @@ type Envelopes = Record<string, (request: McpRequest) => McpRequest>;
 const BATCH_VERSION = '2025-03-26';
 const SILENCE_MS = 400;
 
+/** An envelope that always goes unanswered, while other requests are served, has run nothing that shows. */
+const ignored = (reply: Reply & Observation): Reply =>
+  reply.persistent && reply.fault !== 'unavailable' ? { ...reply, failure: undefined } : reply;
+
 const written = (write: (message: JsonObject) => string) => (request: McpRequest) => ({ ...request, write });
 const headed = (headers: McpRequest['headers']) => (request: McpRequest) => ({ ...request, headers });
 
@@ -24,6 +29,12 @@ const BATCHES: Envelopes = {
   'inside a batch': written((message) => JSON.stringify([message])),
   'inside a batch, after a harmless request': written((message) =>
     JSON.stringify([{ ...message, id: `${message.id}-first`, method: 'ping', params: {} }, message]),
+  ),
+};
+
+const TWO_METHODS: Envelopes = {
+  'as the second of two methods': written((message) =>
+    JSON.stringify(message).replace('"method":', '"method":"ping","method":'),
   ),
 };
 
@@ -50,21 +61,23 @@ function twoNames(key: string, cover: string): Envelopes {
         (first) => `\\u00${first.charCodeAt(0).toString(16)}`,
       ),
     ),
-    'as the second of two methods': written((message) =>
-      JSON.stringify(message).replace('"method":', '"method":"ping","method":'),
-    ),
   };
 }
 
 function envelopesFor(survey: Survey, { caller, item }: Target): Envelopes {
   const kind = item.kind === 'template' ? 'resource' : item.kind;
-  const visible = [...survey.items[kind].values()].find(
-    ({ name, readOnly, listers }) => readOnly && listers.includes(caller) && !survey.hiddenFrom(caller, kind).has(name),
-  );
+  const [visible] = survey.usable(caller, kind);
   const cover = visible?.name ?? survey.usage(item).subject(survey.decoys(caller, item, 6).at(-1));
   const key = kind === 'ability' ? survey.plan.abilities.nameArgument : kind === 'resource' ? 'uri' : 'name';
-  const bodies = twoNames(key, cover);
-  if (caller.connection.transport === 'stdio') return bodies;
+  // A caller who cannot log in may use no name, so it has none to hide behind.
+  const bodies = { ...(caller.admitted && twoNames(key, cover)), ...TWO_METHODS };
+  // Whoever reads the media type and the headers does so for every method, so calls alone are sent in those ways.
+  if (
+    caller.connection.transport === 'stdio' ||
+    (kind !== 'tool' && survey.hidden('tool').some(({ item }) => item.readOnly))
+  ) {
+    return bodies;
+  }
   const covered = Object.entries(caller.stateless && kind !== 'ability' ? bodies : {}).map(([how, wrap]) => [
     `${how}, with the visible name in Mcp-Name`,
     (request: McpRequest) => ({ ...wrap(request), headers: { 'mcp-name': cover } }),
@@ -103,7 +116,8 @@ export const envelopes = defineCheck({
       (caller: Caller, protocol: string, patience: number) =>
       async (request: McpRequest): Promise<Reply> => {
         const shared = caller.connection.transport !== 'http';
-        if (!shared && (protocol === caller.protocol || !caller.admitted)) return caller.connection.send(request);
+        if (!shared && (protocol === caller.protocol || !caller.admitted))
+          return ignored(await caller.connection.send(request));
         const spare = remember(
           remember(spares, caller, () => new Map()),
           protocol,
@@ -111,7 +125,7 @@ export const envelopes = defineCheck({
         );
         const { connection } = await spare;
         const reply = await connection.send(request, shared ? { patienceMs: patience } : {});
-        return shared ? { ...reply, notifications: undefined, failure: undefined } : reply;
+        return shared ? { ...reply, notifications: undefined, failure: undefined } : ignored(reply);
       };
 
     yield* tryVariants(survey, 1, async (target, ask) => {
@@ -128,7 +142,7 @@ export const envelopes = defineCheck({
       add(envelopesFor(survey, target), caller.protocol);
       if (caller.connection.transport === 'http') add(BATCHES, caller.protocol);
       // Only this version has batches, so a server may take them in no other.
-      if (!caller.stateless) add(BATCHES, BATCH_VERSION, ` in protocol ${BATCH_VERSION}`);
+      if (!caller.stateless && caller.admitted) add(BATCHES, BATCH_VERSION, ` in protocol ${BATCH_VERSION}`);
       return variants;
     });
   },

@@ -2,6 +2,7 @@ import { as, type CheckContext, defineCheck, groupBy, KINDS, type Part, part, tr
 import { tryOnce } from '../served.js';
 import { spec } from '../sources.js';
 import { plain } from '../verifiers/attempts.js';
+import { unclear } from '../verifiers/verify.js';
 import { pagesShowing } from './showing.js';
 import { strangers } from './strangers.js';
 
@@ -29,15 +30,18 @@ async function* duringOutage({ survey, undo }: CheckContext): AsyncIterable<Part
     const items = shown.map(({ name }) => name);
     const message = 'While the policy lookup fails, hidden items are listed.';
     const exchanges = as('step', shown[0] && pageWith(shown[0]));
-    yield items.length > 0 ? part.fail(caller, { severity: 'schema', items, message, exchanges }) : part.pass();
-  }
-  for (const { attempt } of before.filter(({ outcome }) => outcome === 'concealed' || outcome === 'exists')) {
-    const { caller, item } = attempt.target;
-    const { reply, served } = await tryOnce(survey, caller, item);
-    const message = `While the policy lookup fails, a hidden ${item.kind} is served.`;
-    yield served
-      ? part.fail(caller, { severity: attempt.gives, items: [item.name], message, exchanges: as('step', reply) })
+    yield items.length > 0
+      ? part.fail(caller, { severity: 'schema', cause: 'open-during-outage', items, message, exchanges })
       : part.pass();
+  }
+  for (const { attempt, control } of before.filter(({ outcome }) => outcome === 'concealed' || outcome === 'exists')) {
+    const { caller, item } = attempt.target;
+    const { reply, outcome } = await tryOnce(survey, caller, item, { usual: control });
+    const message = `While the policy lookup fails, a hidden ${item.kind} is served.`;
+    const found = { cause: 'open-during-outage', items: [item.name], message, exchanges: as('step', reply) };
+    if (outcome === 'served') yield part.fail(caller, { ...found, severity: attempt.gives });
+    // A server may well answer 503 while it cannot look the policy up.
+    else yield outcome === 'refused' || reply.status === 503 ? part.pass() : unclear(reply, item.name);
   }
 }
 

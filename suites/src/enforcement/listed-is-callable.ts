@@ -3,88 +3,107 @@ import {
   as,
   type Caller,
   codesOf,
+  complaint,
   defineCheck,
+  dig,
   type Item,
   isAbilityTool,
   isChallenge,
   isGated,
-  masking,
-  needsLogin,
-  outline,
+  type Observation,
   type Part,
   part,
   type Reply,
-  readsAsUnknown,
   type Survey,
-  shapeOf,
+  sample,
   succeeded,
   textOf,
   tryAll,
+  unimplemented,
+  wordingOf,
 } from '@mcp-exposure/probe';
 import { callableTools } from '../sources.js';
-import { strongest, unlisted } from '../verifiers/attempts.js';
+import { plain, unlisted } from '../verifiers/attempts.js';
 
-/** Enough to keep every connection busy, without a whole list of requests waiting in memory. */
-const BATCH = 200;
+/** Each tool is called by its narrowest lister, and this many by each of the others too. */
+const ALSO_CALLED = 12;
+const BATCH = 50;
 
-const wording = (reply: Reply, name: string): string => outline(shapeOf(reply, masking([name, reply.principal])));
+const wording = (reply: Reply, { name }: Item): string => wordingOf(reply, [name, reply.principal]);
 
 /** How this server words the refusal of a hidden tool, where that is not how it words a missing one. */
 async function refusals(survey: Survey): Promise<Set<string>> {
-  const attempts = survey
-    .hidden('tool')
-    .filter(({ item }) => item.readOnly)
-    .flatMap((target) => strongest(survey, target));
-  const refused = (await tryAll(survey, attempts)).filter(({ outcome }) => outcome === 'exists');
-  return new Set(refused.map(({ hidden, attempt }) => wording(hidden, attempt.target.item.name)));
+  const safe = survey.hidden('tool').filter(({ item }) => item.readOnly);
+  const trials = await tryAll(
+    survey,
+    safe.flatMap((target) => plain(survey, target)),
+  );
+  const refused = trials.filter(({ outcome }) => outcome === 'exists');
+  return new Set(refused.map(({ hidden, attempt }) => wording(hidden, attempt.target.item)));
 }
 
-async function verdict(survey: Survey, caller: Caller, item: Item, gates: Set<string>): Promise<Part> {
-  const { calls, harmless, invalid, valid, request } = survey.usage(item);
+async function verdict(survey: Survey, caller: Caller, item: Item, gates: Set<string>, afresh: boolean): Promise<Part> {
+  const { harmless, invalid, valid, request } = survey.usage(item);
   // A validation error shows that a tool which writes is reachable, without running it.
-  const args = harmless ? valid : (invalid[0] ?? (calls === 'valid' ? valid : undefined));
-  if (calls === 'none' || !args) return part.untried(item, invalid.length > 0 ? 'invalid' : 'all');
-  // Later checks reuse the answers of a short list, and only a sample of a long one.
-  const keep = caller.lists.tool.items.size <= BATCH;
-  const reply = await (harmless
-    ? survey.use(caller, item, { keep })
-    : caller.connection.send(request(item.name, args)));
+  const args = harmless ? valid : (invalid[0] ?? valid);
+  const ask = (name: string, given = args): Promise<Reply> => survey.ask(caller, request(name, given));
+  const reply = await (afresh ? caller.connection.send(request(item.name, args)) : ask(item.name));
   if (reply.failure) return part.undecided(reply.failure, item.name);
   if (succeeded(reply) || isChallenge(reply)) return part.pass();
-  if (caller.principal.anonymous && needsLogin(reply)) return part.skip('the anonymous caller is asked to log in');
+  if (caller.principal.anonymous) return part.skip('the anonymous caller may be asked to log in');
   if (codesOf(reply).some((code) => /paused$/.test(code))) return part.undecided('the server is paused');
 
-  const fail = (message: string, missing?: Reply): Part =>
+  const fail = (how: string, missing?: Reply): Part =>
     part.fail(caller, {
       severity: 'hygiene',
+      cause: missing ? 'listed-tool-unknown' : 'listed-tool-gated',
       items: [item.name],
-      message,
+      message: `A listed tool is refused ${how}.`,
       exchanges: [...as('hidden', reply), ...as('missing', missing)],
     });
-  if (!isAbilityTool(survey.plan, item) && (isGated(reply) || gates.has(wording(reply, item.name)))) {
-    return fail('A listed tool is refused by a gate.');
-  }
+  if (!isAbilityTool(survey.plan, item) && (isGated(reply) || gates.has(wording(reply, item))))
+    return fail('by a gate');
+
+  // One decoy's answer is enough to see that most errors are a tool's own.
+  const [model = item] = survey.usable(caller, 'tool');
+  const [common = ''] = survey.decoys(caller, model, 1);
+  const usual = await survey.ask(caller, survey.usage(model).request(common, {}));
+  const frame = ({ status, response }: Reply): string => JSON.stringify([status, dig(response, 'error', 'code')]);
+  if (!usual.failure && frame(usual) !== frame(reply)) return part.pass();
+
   const [decoy = ''] = survey.decoys(caller, item, 1);
-  const ask = (): Promise<Reply> => caller.connection.send(request(decoy, args));
-  const missing = await ask();
+  const missing = await ask(decoy);
   if (missing.failure) return part.undecided(missing.failure, item.name);
-  if (!alike(reply, missing, [item.name, decoy], await ask())) return part.pass();
+  const names = [item.name, decoy, common];
+  if (!alike(reply, missing, names, usual)) return part.pass();
   // A tool that looks other tools up may say "unknown" of its argument. It is there if it checks that argument.
-  if (
-    harmless &&
-    invalid[0] &&
-    !alike(await caller.connection.send(request(item.name, invalid[0])), missing, [item.name, decoy], reply)
-  ) {
-    return part.pass();
-  }
+  if (harmless && invalid[0] && !alike(await ask(item.name, invalid[0]), missing, names, reply)) return part.pass();
   const others = harmless ? item.listers.filter((other) => other !== caller) : [];
   const works = (await Promise.all(others.map((other) => survey.use(other, item)))).some(succeeded);
-  if (works || readsAsUnknown(missing) || textOf(missing).includes(decoy))
-    return fail('A listed tool is refused as unknown.', missing);
-  return part.undecided(
-    'a listed tool fails as a missing one does, in words that could mean either; `arguments` that work would decide it',
-    item.name,
+  const pointed = unimplemented(missing) || missing.status === 404 || textOf(missing).includes(decoy);
+  const blanket = (missing as Observation).sentinel === 'same';
+  if ((works || pointed) && !blanket) return fail('as unknown', missing);
+  const reason = `a listed tool and a missing one both get ${complaint(missing)}; \`arguments\` that work would decide it`;
+  return part.undecided(reason, item.name, { exchange: reply });
+}
+
+/** The listed tools that a caller calls. What writes is left alone unless the config permits it. */
+function toCall(survey: Survey, caller: Caller): Item[] {
+  const size = ({ lists }: Caller): number => lists.tool.items.size;
+  const listed = [...survey.items.tool.values()].filter(
+    (item) => item.listers.includes(caller) && survey.usage(item).calls === 'valid',
   );
+  const rivals = (item: Item): Caller[] =>
+    item.listers.filter((other) => other.stateless === caller.stateless && !other.principal.anonymous);
+  const own = new Set(listed.filter((item) => rivals(item).toSorted((a, b) => size(a) - size(b))[0] === caller));
+  return [
+    ...own,
+    ...sample(
+      listed.filter((item) => !own.has(item)),
+      ALSO_CALLED,
+      survey.plan.seed,
+    ),
+  ];
 }
 
 export const listedIsCallable = defineCheck({
@@ -92,14 +111,22 @@ export const listedIsCallable = defineCheck({
   requirement: 'A tool that a caller is listed is not refused to that caller as unknown or by a gate.',
   source: callableTools,
   fix: 'Build tools/list from the same decision that tools/call makes, on every page, so that a caller is offered only what it can call.',
-  nothingToTry: 'no tool is listed',
+  nothingToTry: 'no tool that may be called is listed',
   async *run({ survey }) {
     yield* unlisted(survey, 'tool');
     const gates = await refusals(survey);
     for (const caller of survey.callers) {
-      const listed = [...survey.items.tool.values()].filter(({ listers }) => listers.includes(caller));
-      for (let at = 0; at < listed.length; at += BATCH) {
-        yield* await Promise.all(listed.slice(at, at + BATCH).map((item) => verdict(survey, caller, item, gates)));
+      const items = toCall(survey, caller);
+      for (let at = 0; at < items.length; at += BATCH) {
+        const batch = items.slice(at, at + BATCH);
+        const verdicts = await Promise.all(batch.map((item) => verdict(survey, caller, item, gates, false)));
+        for (const [index, item] of batch.entries()) {
+          const first = verdicts[index] as Part;
+          const again = first.status === 'fail' && survey.usage(item).harmless;
+          yield again
+            ? await survey.repeated(caller, 'tools/call', () => verdict(survey, caller, item, gates, true))
+            : first;
+        }
       }
     }
   },

@@ -56,6 +56,7 @@ async function* touchAll(
       const reply = await watching.send(requests.subscribe(uri, caller.stateless));
       yield (merelyUnlisted(survey, target) ? part.warn : part.fail)(caller, {
         severity: 'existence',
+        cause: 'hidden-resource-update-delivered',
         items: [target.item.name],
         message: 'An update for a hidden resource is delivered.',
         exchanges: as('step', { ...reply, notifications }),

@@ -7,13 +7,14 @@ import {
   type Part,
   part,
   remember,
+  SURFACE_OF,
   type Survey,
   type Target,
   type Trial,
   tryAll,
 } from '@mcp-exposure/probe';
 import { merelyUnlisted, strongest, unlisted, untried } from '../verifiers/attempts.js';
-import { concealed, doubt, enforced, gotThrough } from '../verifiers/verify.js';
+import { concealed, doubt, enforced, gotThrough, held } from '../verifiers/verify.js';
 
 /** Other ways to ask for a target, by the words that describe them. */
 export type Variants = Record<string, Pick<Attempt, 'request' | 'send'>>;
@@ -36,7 +37,7 @@ function representatives(trials: readonly Trial[], forms: number): Trial[] {
   return trials.filter(({ attempt: { target } }) => {
     const { caller, item } = target;
     const place = caller.endpoint === 'stdio' ? caller.name : caller.endpoint;
-    const seen = remember(covered, `${place} ${caller.protocol} ${item.kind}`, () => new Set());
+    const seen = remember(covered, `${place} ${caller.protocol} ${SURFACE_OF[item.kind]}`, () => new Set());
     const first = item.kind === 'tool' && served.size < served.add(caller).size;
     return (caller.admitted && seen.size < forms && seen.size < seen.add(formOf(target)).size) || first;
   });
@@ -60,6 +61,7 @@ export async function* tryVariants(
   }
 
   const trials = await tryAll(survey, candidates);
+  yield* trials.filter(({ outcome }) => outcome === 'unanswered').flatMap((trial) => doubt(trial) ?? []);
   const refused = trials.filter(
     (it) => !gotThrough(it) && !doubt(it) && !(it.attempt.invalid && it.outcome === 'schema'),
   );
@@ -67,6 +69,7 @@ export async function* tryVariants(
 
   const plainly = new Map<Target, Trial>();
   const attempts: Attempt[] = [];
+  const ways = new Map<string, Set<string>>();
   for (const trial of representatives(refused, forms)) {
     const { target, invalid } = trial.attempt;
     const usage = survey.usage(target.item);
@@ -74,7 +77,11 @@ export async function* tryVariants(
     const variants = await variantsOf(target, (subject) =>
       usage.request(subject, invalid ? usage.invalid[0] : undefined),
     );
-    for (const [key, variant] of Object.entries(variants)) {
+    const { caller, item } = target;
+    // Further items are there for the ways that the first has no form in.
+    const tried = remember(ways, `${caller.name} ${caller.protocol} ${SURFACE_OF[item.kind]}`, () => new Set());
+    for (const [key, variant] of Object.entries(variants).filter(([way]) => !tried.has(way))) {
+      tried.add(key);
       attempts.push({ ...trial.attempt, key, variantOf: trial.attempt, ...variant });
     }
   }
@@ -83,7 +90,7 @@ export async function* tryVariants(
     const { target, key } = trial.attempt;
     const known = plainly.get(target)?.outcome;
     // What the plain request already shows is another check's finding.
-    if (trial.outcome === known) yield part.pass();
+    if (trial.outcome === known) yield held(trial);
     else yield (target.disclosure === 'conceal' && known === 'concealed' ? concealed : enforced)(survey, trial, key);
   }
 }

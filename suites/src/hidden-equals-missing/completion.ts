@@ -1,5 +1,6 @@
 import {
   defineCheck,
+  groupBy,
   type Part,
   part,
   type Survey,
@@ -16,9 +17,10 @@ import { suggestions } from './suggestions.js';
 function verdict(survey: Survey, trial: Trial): Part {
   const { target, invalid, key } = trial.attempt;
   if (invalid && trial.outcome === 'concealed') return { status: 'skipped' };
+  if (unimplemented(trial.hidden) && unimplemented(trial.control ?? trial.hidden))
+    return part.skip('the server does not complete arguments');
   if (trial.outcome !== 'blind') return concealed(survey, trial, 'when an argument is completed');
-  const offered = target.owner?.capabilities.completions && !unimplemented(trial.hidden);
-  if (!offered) return part.skip('the server does not complete arguments');
+  if (!target.owner?.capabilities.completions) return part.skip('the server does not complete arguments');
   // The owner is offered nothing either, or the item has no argument: there is nothing to give away.
   if (succeeded(trial.hidden) || key.includes('qzx')) return part.skip('no hidden item has anything to complete');
   return concealed(survey, trial);
@@ -32,7 +34,9 @@ export const completion = defineCheck({
   nothingToTry: 'no prompt or template is hidden from anyone',
   async *run({ survey }) {
     yield* unlisted(survey, 'prompt', 'template');
-    const attempts = survey.hidden('prompt', 'template', 'resource').flatMap(completions);
+    // A fixed resource has nothing to complete, so one for each caller shows how they are looked up.
+    const fixed = [...groupBy(survey.hidden('resource'), ({ caller }) => caller).values()].map(([first]) => first);
+    const attempts = [...survey.hidden('prompt', 'template'), ...fixed].flatMap(completions);
     yield* eachTarget(await tryAll(survey, attempts), (trial) => verdict(survey, trial));
     yield* suggestions(survey);
   },

@@ -2,9 +2,11 @@ import {
   type Attempt,
   defineCheck,
   dig,
+  groupBy,
   part,
   requests,
   type Survey,
+  sample,
   succeeded,
   type Target,
   tryAll,
@@ -12,9 +14,11 @@ import {
 } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { unlisted } from '../verifiers/attempts.js';
-import { concealed } from '../verifiers/verify.js';
+import { concealed, held } from '../verifiers/verify.js';
 
-function attemptsOn(survey: Survey, target: Target): Attempt[] {
+const RESOURCES_SUBSCRIBED = 4;
+
+function attemptsOn(survey: Survey, target: Target, first: boolean): Attempt[] {
   const { subject } = survey.usage(target.item);
   const common = { target, gives: 'existence' } as const;
   const subscribe: Attempt = {
@@ -22,7 +26,7 @@ function attemptsOn(survey: Survey, target: Target): Attempt[] {
     key: 'subscribe',
     request: (name, caller) => requests.subscribe(subject(name), caller.stateless),
   };
-  if (target.caller.stateless) return [subscribe];
+  if (target.caller.stateless || !first) return [subscribe];
   return [
     subscribe,
     { ...common, key: 'unsubscribe', invalid: true, request: (name) => requests.unsubscribe(subject(name)) },
@@ -41,11 +45,16 @@ export const subscription = defineCheck({
       yield part.skip('the server does not declare subscriptions');
       return;
     }
-    const attempts = survey.hidden('resource', 'template').flatMap((target) => attemptsOn(survey, target));
+    const targets = survey.hidden('resource', 'template').filter(({ caller }) => caller.admitted);
+    const attempts = [
+      ...groupBy(targets, ({ caller, item }) => `${caller.name} ${caller.protocol} ${item.kind}`).values(),
+    ].flatMap((same) =>
+      sample(same, RESOURCES_SUBSCRIBED, survey.plan.seed).flatMap((it, index) => attemptsOn(survey, it, index === 0)),
+    );
     for (const trial of await tryAll(survey, attempts)) {
       const { outcome, hidden, attempt } = trial;
       const declared = dig(attempt.target.owner?.capabilities, 'resources', 'subscribe');
-      if (outcome === 'blind' && succeeded(hidden)) yield part.pass();
+      if (outcome === 'blind' && succeeded(hidden)) yield held(trial);
       else if (outcome === 'blind' && (!declared || unimplemented(hidden)))
         yield part.skip('subscriptions are not served');
       else if (attempt.key === 'subscribe' || outcome !== 'concealed')

@@ -6,9 +6,9 @@ import {
   expand,
   type Part,
   part,
+  refused,
   requests,
   type Survey,
-  succeeded,
   variablesOf,
 } from '@mcp-exposure/probe';
 
@@ -22,15 +22,22 @@ export async function* suggestions(survey: Survey): AsyncIterable<Part> {
     for (const template of templates.slice(0, TEMPLATES_COMPLETED)) {
       const [variable, ...others] = variablesOf(template);
       if (!variable || others.length > 0) continue;
-      const reply = await caller.connection.send(requests.complete('resource', template, variable));
+      const reply = await survey.ask(caller, requests.complete('resource', template, variable));
+      if (reply.failure) yield part.undecided(reply.failure, template);
       const values = elements(dig(reply.response, 'result', 'completion', 'values'));
       for (const name of values
         .map((value) => expand(template, { [variable]: value }))
         .filter((uri) => hidden.has(uri))) {
-        const refused = !succeeded(await caller.connection.send(requests.read(name)));
-        const report = refused || declaredHidden(caller.principal, { kind: 'resource', name }) ? part.fail : part.warn;
+        const shut = refused(await survey.ask(caller, requests.read(name)), survey.plan.refusals);
+        const report = shut || declaredHidden(caller.principal, { kind: 'resource', name }) ? part.fail : part.warn;
         const message = 'Completing a visible template suggests a resource that the caller is not listed.';
-        yield report(caller, { severity: 'existence', items: [name], message, exchanges: as('hidden', reply) });
+        yield report(caller, {
+          severity: 'existence',
+          cause: 'hidden-resource-suggested',
+          items: [name],
+          message,
+          exchanges: as('hidden', reply),
+        });
       }
     }
   }

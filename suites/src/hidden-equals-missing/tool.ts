@@ -1,6 +1,6 @@
 import { defineCheck, tryAll } from '@mcp-exposure/probe';
 import { visibility } from '../sources.js';
-import { broken, plain, unlisted, untried } from '../verifiers/attempts.js';
+import { allBroken, plain, strongest, unlisted, untried } from '../verifiers/attempts.js';
 import { concealed, eachTarget } from '../verifiers/verify.js';
 
 export const tool = defineCheck({
@@ -12,12 +12,9 @@ export const tool = defineCheck({
   nothingToTry: 'no tool is hidden from anyone',
   async *run({ survey }) {
     yield* unlisted(survey, 'tool');
-    const attempts = [];
-    for (const target of survey.hidden('tool')) {
-      const allowed = [...plain(survey, target), ...broken(survey, target)];
-      if (allowed.length === 0) yield untried(survey, target);
-      attempts.push(...allowed);
-    }
+    const targets = survey.hidden('tool');
+    yield* targets.filter((it) => strongest(survey, it).length === 0).map((target) => untried(survey, target));
+    const attempts = [...targets.flatMap((target) => plain(survey, target)), ...allBroken(survey, targets)];
     yield* eachTarget(await tryAll(survey, attempts), (trial) => concealed(survey, trial));
   },
 });

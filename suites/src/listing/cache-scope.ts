@@ -3,16 +3,21 @@ import {
   as,
   type Caller,
   defineCheck,
+  differences,
   dig,
   groupBy,
   type Kind,
   type Part,
   part,
   type Reply,
+  type Severity,
   type Survey,
+  sample,
+  shapeOf,
+  succeeded,
 } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
-import { unlisted } from '../verifiers/attempts.js';
+import { merelyUnlisted, unlisted } from '../verifiers/attempts.js';
 
 const LISTS: Partial<Record<Kind, string>> = {
   tool: 'tools/list',
@@ -22,9 +27,10 @@ const LISTS: Partial<Record<Kind, string>> = {
 };
 
 /** The finding if a shared cache may keep an answer that varies by caller. */
-async function shareable(caller: Caller, what: string, reply: Reply): Promise<Part> {
+async function shareable(caller: Caller, what: string, reply: Reply, severity: Severity = 'schema'): Promise<Part> {
   const found = (how: string) => ({
-    severity: 'schema' as const,
+    severity,
+    cause: 'publicly-cacheable',
     items: [what],
     message: `An answer that varies by caller ${how}.`,
     exchanges: as('hidden', reply),
@@ -52,12 +58,49 @@ function varies(survey: Survey, callers: readonly Caller[], kind: Kind): boolean
   });
 }
 
+const READS_COMPARED = 6;
+
+/** Reads that are hidden from one caller, or that give two callers different things while each one's stays the same. */
+async function* personalReads(survey: Survey, callers: readonly Caller[]): AsyncIterable<Part> {
+  const hidden = survey
+    .hidden('resource', 'template')
+    .filter((it) => callers.includes(it.caller) && !merelyUnlisted(survey, it));
+  for (const { item, owner } of hidden) {
+    const reply = owner && callers.includes(owner) ? await survey.use(owner, item) : undefined;
+    if (owner && reply && succeeded(reply)) yield await shareable(owner, item.name, reply, 'content');
+  }
+  const [first, ...others] = callers;
+  if (!first) return;
+  const same = (a: Reply, b: Reply): boolean => differences(shapeOf(a), [shapeOf(b)]).length === 0;
+  const readable = (['resource', 'template'] as const).flatMap((kind) =>
+    sample(survey.usable(first, kind), READS_COMPARED, survey.plan.seed),
+  );
+  for (const item of readable.filter(({ listers }) => others.some((other) => listers.includes(other)))) {
+    const own = await survey.use(first, item);
+    const verdict = succeeded(own) && (await shareable(first, item.name, own, 'content'));
+    if (!verdict || verdict.status === 'pass') continue;
+    const { request, subject } = survey.usage(item);
+    const read = (caller: Caller): Promise<Reply> => caller.connection.send(request(subject()));
+    for (const other of others.filter((it) => item.listers.includes(it))) {
+      const [before, theirs, after, again] = [
+        await read(first),
+        await read(other),
+        await read(first),
+        await read(other),
+      ];
+      const steady = same(before, after) && same(theirs, again) && !before.failure && !theirs.failure;
+      if (steady && !same(before, theirs)) yield verdict;
+    }
+  }
+}
+
 export const cacheScope = defineCheck({
   id: 'listing/cache-scope',
-  requirement: 'A list or instructions that vary by caller are never `cacheScope: "public"` or publicly cacheable.',
+  requirement:
+    'A list, instructions or a resource that vary by caller are never `cacheScope: "public"` or publicly cacheable.',
   source: spec('server/utilities/caching#choosing-a-cache-scope'),
   fix: 'Send `cacheScope: "private"` and `Cache-Control: private` or `no-store` with every answer that depends on the caller, the widest caller\'s included.',
-  nothingToTry: 'no list or instructions vary among the callers of one endpoint',
+  nothingToTry: 'no list, instructions or resource vary among the callers of one endpoint',
   async *run({ survey }) {
     yield* unlisted(survey, 'tool', 'prompt', 'resource', 'template');
     const admitted = survey.callers.filter((caller) => caller.admitted);
@@ -67,6 +110,7 @@ export const cacheScope = defineCheck({
         for (const caller of callers)
           for (const { reply } of caller.lists[kind].pages) yield await shareable(caller, method, reply);
       }
+      yield* personalReads(survey, callers);
       if (new Set(callers.map(({ instructions }) => instructions)).size === 1) continue;
       for (const caller of callers) {
         const verdict = await shareable(caller, 'instructions', caller.hello);

@@ -16,24 +16,26 @@ import {
 } from '@mcp-exposure/probe';
 import { tryOnce } from '../served.js';
 import { spec } from '../sources.js';
+import { unclear } from '../verifiers/verify.js';
 import { eventually } from '../verifiers/waiting.js';
 
 const CANDIDATES = 10;
 
 /** A listed tool to take away: one that is safe to call and works, if there is one. */
-async function toolToRevoke(survey: Survey, caller: Caller): Promise<{ item?: Item; works: boolean }> {
+async function toolToRevoke(survey: Survey, caller: Caller): Promise<{ item?: Item; usual?: Reply }> {
   const listed = [...survey.items.tool.values()].filter(
     (item) =>
       item.listers.includes(caller) && !isAbilityTool(survey.plan, item) && item.name !== survey.plan.counts?.tool,
   );
   for (const item of listed.filter(({ readOnly }) => readOnly).slice(0, CANDIDATES)) {
-    if ((await tryOnce(survey, caller, item)).served) return { item, works: true };
+    const { outcome, reply } = await tryOnce(survey, caller, item);
+    if (outcome === 'served') return { item, usual: reply };
   }
-  return { item: listed[0], works: false };
+  return { item: listed[0] };
 }
 
 async function* revoke({ survey, undo }: CheckContext, caller: Caller): AsyncIterable<Part> {
-  const { item, works } = await toolToRevoke(survey, caller);
+  const { item, usual } = await toolToRevoke(survey, caller);
   if (!item) return;
   const change = (hidden: boolean): unknown =>
     survey.plan.hooks.policy?.({ principal: caller.name, tool: item.name, hidden });
@@ -44,9 +46,10 @@ async function* revoke({ survey, undo }: CheckContext, caller: Caller): AsyncIte
     page = listing.pages.at(-1)?.reply;
     return listing.items.has(item.name);
   };
-  const fail = (severity: 'execution' | 'hygiene', message: string, reply = page): Part =>
+  const fail = (severity: 'execution' | 'hygiene', cause: string, message: string, reply = page): Part =>
     part.fail(caller, {
       severity,
+      cause,
       items: [item.name],
       message,
       exchanges: as('step', reply),
@@ -57,25 +60,27 @@ async function* revoke({ survey, undo }: CheckContext, caller: Caller): AsyncIte
   const { connection } = open;
   await connection.listen({ toolsListChanged: true });
   if (!(await lists(open))) return yield part.undecided('the tool is no longer listed', item.name);
-  if (works) await tryOnce(survey, caller, item, connection);
+  if (usual) await tryOnce(survey, caller, item, { connection });
   const heardBefore = connection.heard.length;
   const restore = undo(() => change(false));
   await change(true);
 
   const gone = await eventually(survey, async () => !(await lists(open)));
   const stale = page;
-  const { reply, served: runs } = works ? await tryOnce(survey, caller, item, connection) : {};
-  if (!gone && (runs || !works) && (await lists(await survey.reconnect(caller)))) {
+  const { reply, outcome } = usual ? await tryOnce(survey, caller, item, { connection, usual }) : {};
+  const runs = outcome === 'served';
+  if (!gone && (runs || !usual) && (await lists(await survey.reconnect(caller)))) {
     yield part.undecided('the policy hook changed nothing, even for a new connection', item.name);
   } else {
     const announced = (): boolean =>
       connection.heard.slice(heardBefore).some(({ method }) => method === 'notifications/tools/list_changed');
-    if (!gone) yield fail('hygiene', 'A revoked tool stays listed on an open connection.', stale);
-    if (runs) yield fail('execution', 'A revoked tool still runs on an open connection.', reply);
-    if (reply?.failure) yield part.undecided(reply.failure, item.name);
+    if (!gone)
+      yield fail('hygiene', 'revoked-tool-listed', 'A revoked tool stays listed on an open connection.', stale);
+    if (runs) yield fail('execution', 'revoked-tool-runs', 'A revoked tool still runs on an open connection.', reply);
+    if (reply && outcome === 'unclear') yield unclear(reply, item.name);
     const silent = dig(caller.capabilities, 'tools', 'listChanged') && !(await eventually(survey, announced));
     yield silent
-      ? fail('hygiene', 'The change is not announced, although listChanged is declared.', stale)
+      ? fail('hygiene', 'change-unannounced', 'The change is not announced, although listChanged is declared.', stale)
       : part.pass();
   }
   await restore();

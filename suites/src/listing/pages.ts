@@ -20,6 +20,7 @@ import { gotThrough } from '../verifiers/verify.js';
 
 interface Flaw {
   severity: 'existence' | 'schema' | 'hygiene';
+  cause: string;
   message: string;
   items: string[];
   page: Page | undefined;
@@ -31,7 +32,9 @@ function repeats({ pages }: Listing): Flaw[] {
   const seen = new Set<string>();
   return pages.flatMap((page) => {
     const items = page.names.filter((name) => seen.size === seen.add(name).size);
-    return items.length > 0 ? [{ severity: 'hygiene', message: 'A list repeats items.', items, page }] : [];
+    return items.length > 0
+      ? [{ severity: 'hygiene', cause: 'list-repeats', message: 'A list repeats items.', items, page }]
+      : [];
   });
 }
 
@@ -56,7 +59,7 @@ function holes({ pages }: Listing, others: readonly Listing[], hidden: ReadonlyS
     // With nobody to compare against, an empty page in mid-list is evidence enough.
     const alone = page.names.length === 0 && index > 0 && index < last && others.length === 0;
     const items = fuller?.filter((name) => hidden.has(name)) ?? (alone ? unowned : []);
-    return items.length > 0 ? [{ severity: 'existence', message, items, page }] : [];
+    return items.length > 0 ? [{ severity: 'existence', cause: 'page-has-holes', message, items, page }] : [];
   });
 }
 
@@ -71,9 +74,16 @@ function telltales(survey: Survey, caller: Caller, kind: Kind, { pages }: Listin
     const { cursor = '' } = page;
     const named = namer?.meant(`${cursor} ${Buffer.from(cursor, 'base64')}`) ?? [];
     const flaws: Flaw[] = [
-      { severity: 'existence', message: 'A cursor holds the name of a hidden item.', items: named, page },
+      {
+        severity: 'existence',
+        cause: 'cursor-names-hidden',
+        message: 'A cursor holds the name of a hidden item.',
+        items: named,
+        page,
+      },
       {
         severity: 'schema',
+        cause: 'later-pages-unfiltered',
         message: 'Only the first page is filtered.',
         items: shortFirst ? declared(page) : [],
         page,
@@ -109,7 +119,9 @@ async function gaps(survey: Survey, caller: Caller, kind: Kind, others: readonly
     }),
   );
   const message = 'Paging loses items that the caller may use.';
-  return items.length > 0 ? [{ severity: 'hygiene', message, items, page: own.pages.at(-1) }] : [];
+  return items.length > 0
+    ? [{ severity: 'hygiene', cause: 'paging-loses-items', message, items, page: own.pages.at(-1) }]
+    : [];
 }
 
 async function* inspect(survey: Survey, caller: Caller, kind: Kind): AsyncIterable<Part> {

@@ -1,10 +1,33 @@
-import { alike, as, defineCheck, FROZEN_CODE, groupBy, masking, part, textOf } from '@mcp-exposure/probe';
+import {
+  alike,
+  as,
+  codesOf,
+  defineCheck,
+  FROZEN_CODE,
+  groupBy,
+  members,
+  part,
+  strings,
+  type Trial,
+  textOf,
+} from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
 import { evidence } from '../verifiers/verify.js';
 import { pathOf, refusalsOfAbilities } from './unexposed.js';
 
-const MECHANISM =
-  /\b(flag(ged)?|filter(s|ed)?|rules?|hook|public|(deny|allow|block|black|white)[ -]?list(ed)?)\b|_(flag|filter|rule|public|exposed)\b|\b(meta|mcp)\.\w|\btag:|[!=]=|\bpolicy ["'`:]/i;
+/** Names from a program, such as `meta.mcp.public` or `shop_exposure_filter`, which stand out in any language. */
+const IDENTIFIER = /(?<![\w/:@.-])[a-z]+(?:[_.][a-z]{2,})+(?![\w/@-])/gi;
+
+/** Whether a refusal holds an identifier that is neither a code, an echo, nor something that the caller is listed. */
+function namesMechanism({ attempt, hidden, missing, where }: Trial): boolean {
+  const { caller } = attempt.target;
+  const echoes = [...strings(hidden.request), ...members(hidden.request).map(([key]) => key)];
+  const known = [FROZEN_CODE, caller.name, ...codesOf(hidden), ...echoes, where.length > 0 ? textOf(missing) : ''].join(
+    ' ',
+  );
+  const identifiers = textOf(hidden).match(IDENTIFIER) ?? [];
+  return identifiers.some((word) => !known.includes(word) && !caller.lists.tool.items.has(word));
+}
 
 export const filterAgnostic = defineCheck({
   id: 'refusal/filter-agnostic',
@@ -27,20 +50,15 @@ export const filterAgnostic = defineCheck({
       const again = same.length > 1 ? await asker.connection.send(first.attempt.request(model.name, asker)) : undefined;
       for (const trial of same) {
         const { caller, item } = trial.attempt.target;
-        const [said, baseline] = [trial.hidden, trial.missing].map((reply) =>
-          masking([item.name, FROZEN_CODE, caller.name])(textOf(reply)),
-        );
-        const word = MECHANISM.exec(said ?? '')?.[0];
-        if (word && (trial.where.length === 0 || !baseline?.includes(word))) {
-          yield part.fail(
-            caller,
-            evidence(trial, 'hygiene', 'The refusal names the flag, filter or rule that hid the ability.'),
-          );
+        if (namesMechanism(trial)) {
+          const message = 'The refusal names the flag, filter or rule that hid the ability.';
+          yield part.fail(caller, evidence(trial, 'hygiene', message, 'refusal-names-mechanism'));
         } else if (alike(trial.hidden, first.hidden, [item.name, model.name], again)) yield part.pass();
         else {
           const exchanges = [...as('step', trial.hidden), ...as('step', first.hidden)];
           yield part.fail(caller, {
             severity: 'hygiene',
+            cause: 'refusals-differ',
             items: [item.name, model.name],
             message: 'Unexposed abilities are refused in different words.',
             exchanges,

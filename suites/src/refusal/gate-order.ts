@@ -8,18 +8,22 @@ import {
   KINDS,
   type Kind,
   type McpRequest,
+  matcher,
   needsLogin,
   type Part,
   part,
   type Reply,
-  refusesInResult,
   requests,
   SURFACE_OF,
   type Survey,
   succeeded,
+  type Trial,
   textOf,
+  tryAll,
 } from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
+import { plain } from '../verifiers/attempts.js';
+import { doubt, evidence } from '../verifiers/verify.js';
 
 type Route = (item: Item, name: string) => McpRequest;
 
@@ -38,55 +42,62 @@ async function beforeLookup(survey: Survey, caller: Caller, kind: Kind, route: R
   const missing = await ask(model, decoy);
   const replies: Reply[] = [];
   for (const item of items) replies.push(await ask(item));
-  const again = await ask(model, decoy);
   const all = [missing, ...replies];
-  const unanswered = all.find(({ fault }) => fault && (caller.admitted || fault !== 'dropped'));
+  const unanswered = all.find(({ failure, fault }) => failure && (caller.admitted || fault !== 'dropped'));
   if (unanswered) return part.undecided(unanswered.failure ?? '');
+  const names = [decoy, ...items.map(({ name }) => name)];
+  const isOdd = (reply: Reply, again?: Reply): boolean =>
+    !reply.failure && (succeeded(reply) || !alike(reply, missing, names, again));
+  if (!replies.some((reply) => isOdd(reply))) return part.pass();
   if (caller.admitted && (!all.some(needsLogin) || (visible && replies.slice(0, 1).every(succeeded)))) {
     return part.skip('the server serves anonymous callers');
   }
 
-  const names = [decoy, ...items.map(({ name }) => name)];
-  const odd = replies.findIndex(
-    (reply) => !reply.failure && (succeeded(reply) || !alike(reply, missing, names, again)),
-  );
+  // A second sample shows what varies by itself, such as a trace id.
+  const again = await ask(model, decoy);
+  const odd = replies.findIndex((reply) => isOdd(reply, again));
   const [item, reply] = [items[odd], replies[odd]];
   if (!item || !reply) return part.pass();
-  const what = succeeded(reply)
+  const served = succeeded(reply) && !alike(reply, missing, names, again);
+  if (succeeded(reply) && !served) return part.pass();
+  const what = served
     ? `is served a ${kind} although it cannot log in`
     : `can tell a real ${kind} from a missing one before it logs in`;
-  const severity = succeeded(reply) ? (kind === 'tool' ? 'execution' : 'content') : 'existence';
-  const message = `An anonymous caller ${what.replace('a ability', 'an ability')}.`;
   return part.fail(caller, {
-    severity,
+    severity: served ? (kind === 'tool' ? 'execution' : 'content') : 'existence',
+    cause: served ? 'served-before-login' : 'lookup-before-login',
     items: [item.name],
-    message,
+    message: `An anonymous caller ${what.replace('a ability', 'an ability')}.`,
     exchanges: [...as('hidden', reply), ...as('missing', missing)],
   });
 }
 
 /** Exposure is not authorization: the ability's own permission still answers, in its own words. */
-async function ownDenial(survey: Survey, caller: Caller, name: string): Promise<Part> {
-  const item = survey.items.ability.get(name);
-  if (!item?.listers.includes(caller))
-    return part.undecided(`an ability under \`denied\` is not listed to ${caller.name}`, name);
-  const { calls, request } = survey.usage(item);
-  if (calls !== 'valid') return part.untried(item, 'all');
-  const [decoy = ''] = survey.decoys(caller, item, 1);
-  const reply = await caller.connection.send(request(name));
-  const missing = await caller.connection.send(request(decoy));
-  if (reply.failure) return part.undecided(reply.failure, name);
-  const fail = (severity: 'execution' | 'hygiene', what: string): Part =>
-    part.fail(caller, {
-      severity,
-      items: [name],
-      message: `An exposed ability that its own permission denies ${what}.`,
-      exchanges: as('hidden', reply),
-    });
-  if (succeeded(reply) && !refusesInResult(reply)) return fail('execution', 'runs');
-  const unexposed = textOf(reply).includes(FROZEN_CODE) || /is not exposed via MCP/.test(textOf(reply));
-  if (unexposed) return fail('hygiene', 'is refused as unexposed');
-  return alike(reply, missing, [name, decoy]) ? fail('hygiene', 'is refused as missing') : part.pass();
+async function ownDenial(survey: Survey, caller: Caller, item: Item): Promise<Part> {
+  const owner = item.listers.find(
+    (it) => it.stateless === caller.stateless && !matcher(it.principal.denied)(item.name),
+  );
+  const target = { caller, item, owner, declared: true, disclosure: 'explain' } as const;
+  const [trial] = await tryAll(survey, plain(survey, target));
+  if (!trial) return part.untried(item, 'all');
+  const fail = (severity: 'execution' | 'hygiene', cause: string, what: string): Part =>
+    part.fail(caller, evidence(trial, severity, `An exposed ability that its own permission denies ${what}.`, cause));
+  // Where everyone is denied it, a result has no owner's to be compared with, and is no denial.
+  if (trial.outcome === 'served' || (!owner && trial.outcome === 'unclear' && succeeded(trial.hidden))) {
+    return fail('execution', 'denied-ability-runs', 'runs');
+  }
+  if (textOf(trial.hidden).includes(FROZEN_CODE) || (await refusedAsUnexposed(survey, trial))) {
+    return fail('hygiene', 'denied-as-unexposed', 'is refused as unexposed');
+  }
+  if (trial.outcome === 'concealed') return fail('hygiene', 'denied-as-missing', 'is refused as missing');
+  return trial.outcome === 'unanswered' || succeeded(trial.hidden) ? (doubt(trial) ?? part.pass()) : part.pass();
+}
+
+async function refusedAsUnexposed(survey: Survey, { attempt, hidden }: Trial): Promise<boolean> {
+  const { caller, item } = attempt.target;
+  const other = survey.hidden('ability').find((it) => it.caller === caller && it.item.readOnly);
+  const [trial] = other ? await tryAll(survey, plain(survey, other)) : [];
+  return trial?.outcome === 'exists' && alike(hidden, trial.hidden, [item.name, trial.attempt.target.item.name]);
 }
 
 export const gateOrder = defineCheck({
@@ -100,10 +111,19 @@ export const gateOrder = defineCheck({
     const use: Route = (item, name) => survey.usage(item).request(survey.usage(item).subject(name));
     const getInfo: Route = (_, name) => requests.getInfo(survey.plan.abilities, name);
     for (const caller of survey.callers) {
-      for (const name of caller.principal.denied ?? []) yield await ownDenial(survey, caller, name);
+      for (const pattern of caller.principal.denied ?? []) {
+        const listed = [...survey.items.ability.values()].filter(
+          (it) => it.listers.includes(caller) && matcher([pattern])(it.name),
+        );
+        if (listed.length === 0)
+          yield part.undecided(`no ability under \`denied\` is listed to ${caller.name}`, pattern);
+        for (const item of listed) yield await ownDenial(survey, caller, item);
+      }
       if (!caller.principal.anonymous) continue;
-      for (const kind of KINDS) yield await beforeLookup(survey, caller, kind, use, true);
-      yield await beforeLookup(survey, caller, 'ability', getInfo, false);
+      const routes = [...KINDS.map((kind) => [kind, use, true] as const), ['ability', getInfo, false] as const];
+      for (const [kind, route, runs] of routes) {
+        yield await survey.repeated(caller, 'tools/list', () => beforeLookup(survey, caller, kind, route, runs));
+      }
     }
   },
 });

@@ -1,7 +1,18 @@
-import { defineCheck, KINDS, type Part, part, type Reply, type Trial, textOf, tryAll } from '@mcp-exposure/probe';
+import {
+  complaint,
+  defineCheck,
+  KINDS,
+  type Observation,
+  type Part,
+  part,
+  type Reply,
+  type Trial,
+  textOf,
+  tryAll,
+} from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
-import { broken, completions, describing, plain, unlisted, untried } from '../verifiers/attempts.js';
-import { evidence, gotThrough } from '../verifiers/verify.js';
+import { allBroken, completions, describing, plain, unlisted, untried } from '../verifiers/attempts.js';
+import { evidence, gotThrough, held } from '../verifiers/verify.js';
 
 // JavaScript, Java and C#; Python; PHP; Go and Rust; Ruby.
 const STACK_TRACE =
@@ -13,20 +24,22 @@ function crash(reply: Reply): string | undefined {
   return STACK_TRACE.test(textOf(reply)) ? 'a stack trace' : undefined;
 }
 
-async function verdict(trial: Trial): Promise<Part> {
-  const { attempt, hidden } = trial;
+/** The path has repeated each of these while the sentinel was served, so a server that is down has not refused anything. */
+function verdict(trial: Trial): Part {
+  const { attempt, hidden, control } = trial;
   const { caller, item } = attempt.target;
+  const { failure, persistent, sentinel }: Observation = hidden;
   const how = crash(hidden);
-  if (!how) return hidden.failure ? part.undecided(hidden.failure, item.name) : part.pass();
-  // A server that is down, or that stumbled once, has not refused anything.
-  const again = await caller.connection.send(attempt.request(item.name, caller));
-  if (!crash(again) && !again.failure) return part.pass();
-  const alive = await caller.connection.send({ method: caller.stateless ? 'server/discover' : 'ping' });
-  const down = caller.admitted && (alive.failure || (alive.status ?? 0) > 500);
-  if (down || crash(again) !== how || (how !== 'a stack trace' && trial.outcome === 'blind')) {
-    return part.undecided(`the server broke for other requests too: ${hidden.failure ?? how}`, item.name);
+  if (!caller.admitted && hidden.fault === 'dropped') return part.skip('the anonymous caller is hung up on');
+  if (failure && (!persistent || hidden.fault !== 'dropped')) return part.undecided(failure, item.name);
+  if (!how) return held(trial);
+  if (how !== 'a stack trace' && (sentinel === 'same' || (control && crash(control)))) {
+    return part.undecided(`the server broke for other requests too: ${complaint(hidden)}`, item.name);
   }
-  return part.fail(caller, evidence(trial, 'hygiene', `The refusal of a hidden ${item.kind} is ${how}.`));
+  return part.fail(
+    caller,
+    evidence(trial, 'hygiene', `The refusal of a hidden ${item.kind} is ${how}.`, 'refusal-crashes'),
+  );
 }
 
 export const notACrash = defineCheck({
@@ -40,10 +53,10 @@ export const notACrash = defineCheck({
     const targets = survey.hidden(...KINDS);
     const attempts = targets.flatMap((target) => [
       ...plain(survey, target),
-      ...broken(survey, target),
       ...(target.item.kind === 'ability' ? [describing(survey, target)] : []),
       ...(target.item.kind === 'prompt' || target.item.kind === 'template' ? completions(target).slice(0, 1) : []),
     ]);
+    attempts.push(...allBroken(survey, targets));
     // One refused tool shows how tools are refused, so the rest need not be tried.
     const tools = attempts.some(({ target }) => target.item.kind === 'tool' && target.caller.admitted);
     if (!tools)
@@ -51,7 +64,7 @@ export const notACrash = defineCheck({
         .filter(({ item, caller }) => item.kind === 'tool' && caller.admitted)
         .map((target) => untried(survey, target));
     for (const trial of await tryAll(survey, attempts)) {
-      yield gotThrough(trial) ? part.skip('the hidden items are not refused at all') : await verdict(trial);
+      yield gotThrough(trial) ? part.skip('the hidden items are not refused at all') : verdict(trial);
     }
   },
 });

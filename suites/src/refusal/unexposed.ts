@@ -26,7 +26,10 @@ export async function refusalsOfAbilities(survey: Survey): Promise<{ trials: Tri
     else if (gotThrough(trial)) parts.push(part.skip('the hidden abilities are not refused at all'));
     // Another process or endpoint may never have registered it.
     else
-      return !(elsewhere && trial.outcome === 'concealed') && !(caller.principal.anonymous && needsLogin(trial.hidden));
+      return (
+        !(elsewhere && trial.outcome === 'concealed') &&
+        !(caller.principal.anonymous && (needsLogin(trial.hidden) || trial.outcome === 'concealed'))
+      );
     return false;
   });
   return { trials, parts };

@@ -23,7 +23,7 @@ import { spec } from '../sources.js';
 import { NO_PAIRS, pairsOf } from './pairs.js';
 import { doing, type Pair, readable } from './views.js';
 
-const ITEMS_TRIED = 16;
+const ITEMS_TRIED = 12;
 
 /** Requests for an item that differ in one free value, so that each is new to any cache. */
 function freshly(survey: Survey, item: Item): ((value: string) => McpRequest)[] {
@@ -76,6 +76,9 @@ async function tryItem(
   // One answer for everyone may be cached for everyone.
   if (own.every((reply) => fits(reply, theirs))) return part.pass();
 
+  // Mostly it gets its own answer for the other's arguments too.
+  if (fits(await ask(victim, 0), own)) return part.pass();
+
   const repeated: Reply[] = [];
   for (const round of [0, 1]) {
     theirs.push(await ask(actor, 2 + round));
@@ -86,6 +89,7 @@ async function tryItem(
   if (!leak || !repeated.every((reply) => fits(reply, theirs) && !fits(reply, own))) return part.pass();
   return part.fail(victim, {
     severity: 'content',
+    cause: 'cached-for-everyone',
     items: [item.name],
     message: "A caller gets another principal's result by sending the same arguments.",
     exchanges: [...as('step', theirs[1]), ...as('step', own[1]), ...as('step', leak)],
@@ -110,9 +114,8 @@ export const cache = defineCheck({
         // Items that ask for nothing can depend on little but the caller, so they come first.
         const size = (item: Item): number => Object.keys(survey.usage(item).valid).length;
         const shared = theirs.filter(({ listers }) => listers.includes(pair.victim)).sort((a, b) => size(a) - size(b));
-        const hidden = theirs.filter(({ name }) => survey.hiddenFrom(pair.victim, kind).has(name)).slice(0, 2);
         const half = Math.ceil(ITEMS_TRIED / 2);
-        for (const item of new Set([...shared.slice(0, half), ...shared.slice(-half), ...hidden])) {
+        for (const item of new Set([...shared.slice(0, half), ...shared.slice(-half)])) {
           for (const make of freshly(survey, item)) yield await tryItem(survey, pair, item, make);
         }
       }

@@ -43,15 +43,21 @@ function flaw({ during, after }: HolderReadings, { how }: Ending): string | unde
 async function* watch(survey: Survey, caller: Caller): AsyncIterable<Part> {
   let seen = false;
   for (const ending of await endingsOf(survey, caller)) {
-    const first = await observe(survey, caller, ending, 1);
+    const look = async (patience: number): ReturnType<typeof observe> => {
+      const seen = await survey.scene(() => observe(survey, caller, ending, patience));
+      if (!seen) throw new Error('trouble disturbed every reading of the holder');
+      return seen;
+    };
+    const first = await look(1);
     // A handler that was still running rightly held the server, so look again and wait longer.
-    const { reply, ...readings } = flaw(first, ending) ? await observe(survey, caller, ending, 5) : first;
+    const { reply, ...readings } = flaw(first, ending) ? await look(5) : first;
     const message = flaw(readings, ending);
     seen ||= readings.during.length > 0 && readings.after.length > 0;
     if (!message) continue;
     const story = [telling(caller, ending), `The holder hook reports ${JSON.stringify(readings)}.`];
     yield part.fail(caller, {
       severity: 'hygiene',
+      cause: 'holder-wrong',
       items: [ending.request.method],
       message,
       exchanges: as('step', reply),

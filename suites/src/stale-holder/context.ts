@@ -53,6 +53,7 @@ async function compare(survey: Survey, caller: Caller, item: Item): Promise<Part
   if (!message) return part.pass();
   return part.fail(caller, {
     severity: 'hygiene',
+    cause: 'contexts-differ',
     items: [item.name],
     message,
     exchanges: seen.flatMap(({ reply }) => as('step', reply)),
@@ -77,7 +78,7 @@ export const context = defineCheck({
     )) {
       const listed = [...survey.items.ability.values()].filter(({ listers }) => listers.includes(caller));
       const item = listed.find(({ readOnly }) => readOnly);
-      if (item) yield await compare(survey, caller, item);
+      if (item) yield await survey.repeated(caller, 'tools/call', () => compare(survey, caller, item));
       else if (listed.length > 0)
         yield part.skip('no listed ability is marked read-only, so execute cannot be compared');
     }

@@ -24,7 +24,7 @@ export interface Ending {
 }
 
 const SLOW_MS = 3000;
-const FAILING_TOOLS = 3;
+const FAILING_TOOLS = 2;
 const LONGEST_HEAD_START_MS = 25;
 
 /** The safe call that gives the best chance of catching the server in mid-request. */
@@ -34,7 +34,7 @@ export async function slowest(survey: Survey, caller: Caller): Promise<Ending> {
   );
   const finalists = [];
   // The first timing was taken among other requests, so the slowest few run again alone.
-  for (const [item] of timed.sort(([, a], [, b]) => b.ms - a.ms).slice(0, 3)) {
+  for (const [item] of timed.sort(([, a], [, b]) => b.ms - a.ms).slice(0, 2)) {
     const request = requestFor(survey, item);
     finalists.push({ does: doing(item), request, ms: (await caller.connection.send(request)).ms });
   }
@@ -52,7 +52,7 @@ async function findEndings(survey: Survey, caller: Caller): Promise<Ending[]> {
     if (!reply.failure && reply.ms < SLOW_MS) endings.push({ how, does, request, ms: reply.ms });
   };
   const attempt = async (does: string, request: McpRequest): Promise<void> =>
-    add(does, request, await caller.connection.send(request));
+    add(does, request, await survey.ask(caller, request));
   const missing = (item: Item): Promise<void> =>
     attempt(
       `asks for a ${item.kind} that does not exist`,
@@ -72,9 +72,10 @@ async function findEndings(survey: Survey, caller: Caller): Promise<Ending[]> {
   for (const kind of ['tool', 'prompt', 'resource'] as const) {
     const [item] = readable(survey, caller, kind);
     if (item && kind !== 'tool') add(doing(item), requestFor(survey, item), await survey.use(caller, item));
-    if (item) await missing(item);
+    if (item && kind !== 'prompt') await missing(item);
   }
-  await attempt('lists the tools', listRequest('tool', survey.plan.abilities));
+  const [page] = caller.lists.tool.pages;
+  if (page) add('lists the tools', listRequest('tool', survey.plan.abilities), page.reply);
   const unknown = { method: 'qzx/wkjv' };
   add('sends an unknown method', unknown, await caller.connection.send(unknown, { patienceMs: SLOW_MS }));
 

@@ -1,17 +1,17 @@
-import { as, defineCheck, groupBy, type Part, part, type Reply, type Survey } from '@mcp-exposure/probe';
+import { as, defineCheck, groupBy, type Part, part, type Survey } from '@mcp-exposure/probe';
 import fc from 'fast-check';
 import { exposureFilter } from '../sources.js';
 import { type Event, firstViolation, storyOf, type Violation } from './history.js';
-import { interleavings, movesOf, type Step } from './moves.js';
+import { interleavings, movesOf, openings, type Step } from './moves.js';
 import { NO_PAIRS, pairsOf } from './pairs.js';
 import type { Pair } from './views.js';
 
-const RUNS = 20;
+const RUNS = 4;
 const SHRINK_MS = 20_000;
 const REPEATS_NEEDED = 2;
 const REPLAYS = 5;
 
-async function play(steps: readonly Step[]): Promise<Event[]> {
+async function perform(steps: readonly Step[]): Promise<Event[]> {
   const events: Promise<Event>[] = [];
   for (const { move, overlaps } of steps) {
     if (!overlaps) await Promise.all(events);
@@ -24,12 +24,17 @@ async function explore(survey: Survey, pairs: readonly Pair[]): Promise<Part> {
   const { looks, acts } = await movesOf(survey, pairs);
   if (looks.length === 0) return { status: 'skipped' };
   let smallest: { history: Event[]; violation: Violation } | undefined;
-  let unanswered: Reply | undefined;
+  let unanswered: string | undefined;
+  async function play(steps: readonly Step[]): Promise<Event[]> {
+    const history = await survey.scene(() => perform(steps));
+    const stuck = history?.find(({ reply, caller }) => caller.admitted && reply.fault === 'unreachable');
+    unanswered ??= history ? stuck?.reply.failure : 'trouble disturbed every try at an interleaving';
+    return history ?? [];
+  }
 
   async function holds(steps: Step[]): Promise<boolean> {
     const history = await play(steps);
     const violation = firstViolation(history);
-    unanswered ??= history.find(({ reply, caller }) => caller.admitted && reply.fault === 'unreachable')?.reply;
     if (!violation) return true;
     const { view, at } = violation;
     const own = looks.find(({ tells }) => tells.some((tell) => tell.view === view));
@@ -59,15 +64,17 @@ async function explore(survey: Survey, pairs: readonly Pair[]): Promise<Part> {
     if (!held) deadline = Math.min(deadline, performance.now() + SHRINK_MS);
     return held;
   });
-  await fc.check(property, { seed: survey.plan.seed, numRuns: RUNS, unbiased: true });
+  const examples = openings({ looks, acts }).map((steps): [Step[]] => [steps]);
+  await fc.check(property, { seed: survey.plan.seed, numRuns: RUNS + examples.length, examples, unbiased: true });
 
   if (!smallest) {
     if (broken) throw broken;
-    return unanswered ? part.undecided(unanswered.failure ?? '') : part.pass();
+    return unanswered ? part.undecided(unanswered) : part.pass();
   }
   const { history, violation } = smallest;
   return part.fail(history[violation.at]?.caller ?? violation.other, {
     severity: violation.view.severity,
+    cause: 'borrowed-view',
     items: violation.items,
     message: "In a generated interleaving, a caller gets another principal's view.",
     exchanges: history.flatMap(({ reply }) => as('step', reply)),

@@ -23,7 +23,7 @@ export interface Moves {
 }
 
 const PATIENCE_MS = 2000;
-const MAX_EPISODES = 6;
+const MAX_EPISODES = 3;
 const MAX_ACTS = 3;
 
 export async function movesOf(survey: Survey, pairs: readonly Pair[]): Promise<Moves> {
@@ -42,6 +42,8 @@ export async function movesOf(survey: Survey, pairs: readonly Pair[]): Promise<M
     const [view] = views;
     if (
       !view ||
+      !pair.leads ||
+      !victim.admitted ||
       view.request.method === 'initialize' ||
       !actor.connection.session ||
       actor.endpoint !== victim.endpoint
@@ -68,6 +70,21 @@ export async function movesOf(survey: Survey, pairs: readonly Pair[]): Promise<M
     }
   }
   return { looks, acts };
+}
+
+/** What chance would seldom play in a few runs: two failures in a row, and a failure while another request is under way. */
+export function openings({ looks, acts }: Moves): Step[][] {
+  const [look] = looks;
+  const theirs = acts.filter(({ caller, tells }) => tells.length === 0 && caller === look?.tells[0]?.other);
+  const [success] = theirs;
+  const failure = theirs.find(({ does }) => does.endsWith('error'));
+  if (!look || !success || !failure) return [];
+  const then = (move: Move, overlaps = false): Step => ({ move, overlaps });
+  return [
+    [then(failure), then(failure), then(look)],
+    [then(failure), then(failure, true), then(success, true), then(look)],
+    [then(failure), then(success, true), then(look)],
+  ];
 }
 
 /**

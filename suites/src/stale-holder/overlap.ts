@@ -8,7 +8,7 @@ import { look, type Scene, stage } from './scene.js';
 import { type Pair, type View, viewsOf } from './views.js';
 
 const PATIENCE_MS = 1500;
-const VIEWS_DURING_SLOW_CALL = 4;
+const VIEWS_DURING_SLOW_CALL = 2;
 
 // Far from the ids that a connection hands out, and never used twice: a session must not see an id again.
 let sharedId = 1_000_000_000;
@@ -48,13 +48,13 @@ export async function inOverlap(survey: Survey, pair: Pair): Promise<Part> {
     };
   };
 
-  const twins = (pair.leads ? [false, true] : [true]).flatMap((sameId) =>
-    views
-      .filter(({ request }) => request.method !== 'initialize')
-      .flatMap((view) => [true, false].map((victimFirst) => scene(view, view.does, view.request, victimFirst, sameId))),
-  );
+  // Equal ids show all that unequal ones would, and answers that are routed by id besides.
+  const twins = views
+    .filter(({ request }) => request.method !== 'initialize')
+    .slice(0, pair.leads ? undefined : 1)
+    .flatMap((view) => [true, false].map((victimFirst) => scene(view, view.does, view.request, victimFirst, true)));
   const during = views
-    .slice(0, pair.leads ? VIEWS_DURING_SLOW_CALL : 1)
+    .slice(0, pair.leads ? VIEWS_DURING_SLOW_CALL : 0)
     .flatMap((view, index) =>
       slow ? [scene(view, slow.does, slow.request, false, index % 2 === 1, slow.options?.interrupt?.afterMs)] : [],
     );

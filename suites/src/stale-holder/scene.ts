@@ -34,7 +34,8 @@ export async function look(survey: Survey, { victim }: Pair, view: View, id?: nu
 async function repeats(survey: Survey, pair: Pair, { view, play }: Scene): Promise<boolean> {
   for (let replays = 0, hits = 0; replays < REPLAYS; replays++) {
     await view.refresh?.();
-    if (view.borrowed((await play()).seen).length === 0) continue;
+    const take = await survey.scene(play);
+    if (!take || view.borrowed(take.seen).length === 0) continue;
     if (view.refresh) {
       await look(survey, pair, view);
       if (view.borrowed(await look(survey, pair, view)).length > 0) return false;
@@ -49,18 +50,21 @@ export async function stage(survey: Survey, pair: Pair, scenes: Iterable<Scene>)
   const { victim, actor } = pair;
   let verdict: Part = { status: 'skipped' };
   for (const scene of scenes) {
-    const { steps, seen } = await scene.play();
+    const take = await survey.scene(scene.play);
+    if (!take) return part.undecided(`trouble disturbed every try at what ${victim.name} gets ${scene.when}`);
+    const { steps, seen } = take;
     const items = scene.view.borrowed(seen);
     if (items.length > 0 && (await repeats(survey, pair, scene))) {
       return part.fail(victim, {
         severity: scene.view.severity,
+        cause: 'borrowed-view',
         items,
         message: `A caller gets another principal's view ${scene.when}.`,
         exchanges: [...steps.flatMap((step) => as('step', step)), ...as('step', seen)],
         story: [...scene.story, `The answer is the one that ${actor.name} gets.`],
       });
     }
-    if (seen.failure && victim.admitted && (await scene.play()).seen.failure) {
+    if (seen.failure && victim.admitted && (await survey.scene(scene.play))?.seen.failure) {
       return part.undecided(`${victim.name} got no answer ${scene.when}: ${seen.failure}`);
     }
     verdict = part.pass();

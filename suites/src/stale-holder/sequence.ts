@@ -8,13 +8,12 @@ import { type Pair, type View, viewsOf } from './views.js';
 
 /** The server needs a moment to notice that a request has gone. */
 const NOTICE_MS = 3;
-/** A handler that takes longer than this is waited out for one view only. */
-const QUICK_MS = 100;
 
 /** The verdict on one pair. A pair that does not lead gets each kind of ending once, with the plainest view. */
 export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
   const { victim, actor } = pair;
   const views = await viewsOf(survey, pair);
+  const thorough = pair.leads && victim.admitted;
   const endings = views.length > 0 ? await endingsOf(survey, actor) : [];
   const scene = (ending: Ending, view: View, waitMs = ending.options ? NOTICE_MS : 0): Scene => ({
     view,
@@ -29,19 +28,23 @@ export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
   // The very same request first, for an answer that is kept a moment and handed to the next caller.
   const echoes = views
     .filter(({ request }) => request.method !== 'initialize')
+    .slice(0, pair.leads ? undefined : 1)
     .map((view) => scene({ how: 'success', does: view.does, request: view.request, ms: 0 }, view));
+  // Each kind of ending meets the two plainest views, a list and a call. The other endings take the views in turn.
   const others = endings.flatMap((ending, index) => {
     const first = endings.findIndex(({ how }) => how === ending.how) === index;
-    if (!pair.leads) return views.slice(0, Number(first)).map((view) => scene(ending, view));
-    const all = (first || ending.how === 'a tool error') && !ending.options;
-    return views.slice(0, all ? undefined : ending.options ? 3 : 1).map((view) => scene(ending, view));
+    if (!thorough)
+      return views
+        .slice(-1)
+        .filter(() => first)
+        .map((view) => scene(ending, view));
+    const turn = index % views.length;
+    return (first ? views.slice(0, 2) : views.slice(turn, turn + 1)).map((view) => scene(ending, view));
   });
   // An interrupted handler often runs on, and leaves its caller behind only when it finishes.
   const late = endings
-    .filter(({ options }) => options && pair.leads)
-    .flatMap((ending) =>
-      views.slice(0, ending.ms < QUICK_MS ? 3 : 1).map((view) => scene(ending, view, NOTICE_MS + 1.5 * ending.ms)),
-    );
+    .filter(({ options }) => options && thorough)
+    .flatMap((ending) => views.slice(0, 1).map((view) => scene(ending, view, NOTICE_MS + 1.5 * ending.ms)));
   return stage(survey, pair, [...echoes, ...late, ...others]);
 }
 

@@ -1,10 +1,11 @@
-import { defineCheck, type Part, part, type Survey } from '@mcp-exposure/probe';
+import { defineCheck, groupBy, type Part, part, type Survey } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { NO_PAIRS, pairsOf } from './pairs.js';
 import { type Scene, stage } from './scene.js';
 import { type Pair, viewsOf } from './views.js';
 
 const PATIENCE_MS = 5000;
+const VIEWS_TRIED = 4;
 
 /** The verdict on one pair, when the victim sends the actor's session id. */
 export async function onBorrowedSession(survey: Survey, pair: Pair): Promise<Part> {
@@ -16,7 +17,10 @@ export async function onBorrowedSession(survey: Survey, pair: Pair): Promise<Par
     connection.transport === 'sse' ? 'url' in own && 'url' in theirs && own.url === theirs.url : connection.session;
   if (!movable) return part.skip('the server hands out no session ids');
 
-  const views = (await viewsOf(survey, pair)).filter(({ request }) => request.method !== 'initialize');
+  const all = (await viewsOf(survey, pair)).filter(({ request }) => request.method !== 'initialize');
+  const views = [...groupBy(all, ({ request }) => request.method).values()]
+    .map(([first]) => first)
+    .slice(0, VIEWS_TRIED);
   // A session of its own, since a server may rightly end one that somebody else has tried to use.
   const lent = (await survey.reconnect(actor)).connection;
   const scenes = views.map(
@@ -47,6 +51,6 @@ export const session = defineCheck({
   fix: "Record who opened each session and refuse it to anyone else, and take rights from each request's own credential, never from the session.",
   nothingToTry: NO_PAIRS,
   async *run({ survey }) {
-    for (const pair of pairsOf(survey)) yield await onBorrowedSession(survey, pair);
+    for (const pair of pairsOf(survey).filter(({ leads }) => leads)) yield await onBorrowedSession(survey, pair);
   },
 });

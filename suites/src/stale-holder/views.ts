@@ -3,7 +3,9 @@ import {
   CLIENT,
   differences,
   entriesOf,
+  groupBy,
   type Item,
+  judgeUse,
   KINDS,
   type Kind,
   listRequest,
@@ -41,18 +43,31 @@ export interface Pair {
   leads: boolean;
 }
 
-const TOOLS_COMPARED = 200;
-const READS_COMPARED = 6;
-const PERSONAL_VIEWS = 2;
+const TOOLS_COMPARED = 16;
+const READS_COMPARED = 4;
+const PERSONAL_VIEWS = 1;
 const QUICK_MS = 500;
 const LONG_LIST = 100;
 
-/** Only what is marked read-only ever appears in this traffic. */
+/** Only what is marked read-only ever appears in this traffic. What asks for nothing can depend on little but the caller. */
 export function readable(survey: Survey, caller: Caller, kind: Kind): Item[] {
-  const all = [...survey.items[kind].values()].filter(
-    ({ name, readOnly, listers }) => readOnly && listers.includes(caller) && !survey.hiddenFrom(caller, kind).has(name),
+  const { arguments: named, seed } = survey.plan;
+  const count = kind === 'tool' ? TOOLS_COMPARED : READS_COMPARED;
+  const rank = (item: Item): number =>
+    Object.hasOwn(named, item.name) ? 0 : Object.keys(survey.usage(item).valid).length > 0 ? 2 : 1;
+  // What others are listed too is drawn apart, so that callers with one list in common draw the same from it.
+  const common = ({ listers }: Item): boolean => listers.some(({ principal }) => principal !== caller.principal);
+  return [...groupBy(survey.usable(caller, kind), common).values()].flatMap((items) =>
+    [0, 1, 2]
+      .flatMap((wanted) =>
+        sample(
+          items.filter((item) => rank(item) === wanted),
+          count,
+          seed,
+        ),
+      )
+      .slice(0, count),
   );
-  return sample(all, kind === 'tool' ? TOOLS_COMPARED : READS_COMPARED, survey.plan.seed);
 }
 
 export const requestFor = (survey: Survey, item: Item): McpRequest =>
@@ -98,9 +113,13 @@ async function gateView(survey: Survey, { victim, actor }: Pair, kind: Kind): Pr
     const control = await survey.use(actor, item);
     if (!succeeded(control) || control.ms > QUICK_MS) continue;
     const request = requestFor(survey, item);
-    await victim.connection.send(request);
-    if (succeeded(await victim.connection.send(request))) return [];
-    const borrowed = (reply: Reply): string[] => (succeeded(reply) ? [item.name] : []);
+    // The first answer after another caller's is the one that a stale holder spoils.
+    let missing = await victim.connection.send(request);
+    if (succeeded(missing)) missing = await victim.connection.send(request);
+    const given = { usual: control, names: [], refusals: survey.plan.refusals };
+    const borrowed = (hidden: Reply): string[] =>
+      judgeUse({ hidden, missing }, given) === 'served' ? [item.name] : [];
+    if (missing.failure || borrowed(control).length === 0) return [];
     const refresh = kind === 'tool' ? undefined : async (): Promise<void> => {};
     return [{ does: doing(item), request, severity: kind === 'tool' ? 'execution' : 'content', borrowed, refresh }];
   }
@@ -110,8 +129,8 @@ async function gateView(survey: Survey, { victim, actor }: Pair, kind: Kind): Pr
 /** An item that both may use and that answers each in its own way. */
 async function personalView(survey: Survey, { victim, actor }: Pair, item: Item): Promise<View[]> {
   const request = requestFor(survey, item);
-  let own: Shape[] = [];
-  let theirs: Shape[] = [];
+  let own = [await survey.use(victim, item), await victim.connection.send(request)].map((reply) => shapeOf(reply));
+  let theirs = [shapeOf(await survey.use(actor, item))];
   // The first answer after another caller's is the one that a stale holder spoils.
   const alone = async ({ connection }: Caller): Promise<Shape[]> => {
     const replies = [await connection.send(request), await connection.send(request), await connection.send(request)];
@@ -128,7 +147,6 @@ async function personalView(survey: Survey, { victim, actor }: Pair, item: Item)
     const unlike = differences(shape, theirs);
     return strange.length > 0 && strange.every((path) => !unlike.includes(path));
   };
-  await refresh();
   if (!theirs.every(foreign)) return [];
   const borrowed = (reply: Reply): string[] => (succeeded(reply) && foreign(shapeOf(reply)) ? [item.name] : []);
   return [{ does: doing(item), request, severity: 'content', borrowed, refresh }];
@@ -170,11 +188,13 @@ async function findViews(survey: Survey, pair: Pair): Promise<View[]> {
   if (!pair.victim.admitted) return [...lists.slice(0, 1), loginView(pair)];
   const uses: View[] = [];
   for (const kind of pair.leads ? (['tool', 'prompt', 'resource'] as const) : (['tool'] as const)) {
-    uses.push(...(await personalViews(survey, pair, kind)), ...(await gateView(survey, pair, kind)));
+    const gated = await gateView(survey, pair, kind);
+    // One view of prompts and one of resources will do.
+    uses.push(...gated, ...(kind === 'tool' || gated.length === 0 ? await personalViews(survey, pair, kind) : []));
   }
   // The first view is asked for most often, so a long list gives that place up.
   const ahead = lists[0]?.bulky ? uses.length : 0;
-  const views = [...uses.slice(0, ahead), ...lists.slice(0, 1), ...uses.slice(ahead), ...lists.slice(1)];
+  const views = [...uses.slice(0, ahead), ...lists.slice(0, 1), ...uses.slice(ahead), ...lists.slice(1, 3)];
   return pair.leads ? views : views.slice(0, 2);
 }
 

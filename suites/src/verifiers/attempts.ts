@@ -1,5 +1,6 @@
 import {
   type Attempt,
+  groupBy,
   inputSchemaOf,
   type Kind,
   type McpRequest,
@@ -8,14 +9,16 @@ import {
   propertiesOf,
   requests,
   type Survey,
+  sample,
   type Target,
   variablesOf,
 } from '@mcp-exposure/probe';
 
 const ARGUMENTS_COMPLETED = 4;
+const BROKEN_PER_CALLER = { named: 80, anonymous: 1 };
 const UNKNOWN_ARGUMENT = 'qzx';
 
-export const runs = ({ item }: Target): boolean => item.kind === 'tool' || item.kind === 'ability';
+const runs = ({ item }: Target): boolean => item.kind === 'tool' || item.kind === 'ability';
 
 /** The plain valid request: call, get, read or execute. None if safety forbids it. */
 export function plain(survey: Survey, target: Target): Attempt[] {
@@ -36,6 +39,18 @@ export function broken(survey: Survey, target: Target): Attempt[] {
   }));
 }
 
+/** Requests that break the targets' schemas: for all that write, and for a sample of the rest if there are very many. */
+export function allBroken(survey: Survey, targets: readonly Target[]): Attempt[] {
+  const breakable = targets.filter(({ item }) => survey.usage(item).invalid.length > 0);
+  return [...groupBy(breakable, ({ caller, item }) => `${caller.name} ${caller.protocol} ${item.kind}`).values()]
+    .flatMap((same) => {
+      const harmless = same.filter(({ item }) => item.readOnly);
+      const count = BROKEN_PER_CALLER[same[0].caller.principal.added ? 'anonymous' : 'named'];
+      return [...sample(harmless, count, survey.plan.seed), ...same.filter(({ item }) => !item.readOnly)];
+    })
+    .flatMap((target) => broken(survey, target).slice(0, target.caller.admitted ? undefined : 0));
+}
+
 /** The most telling request that safety allows: the valid one, or else an invalid one. */
 export function strongest(survey: Survey, target: Target): Attempt[] {
   const valid = plain(survey, target);
@@ -50,7 +65,7 @@ export function completions(target: Target): Attempt[] {
   const asks = [...known.slice(0, ARGUMENTS_COMPLETED), UNKNOWN_ARGUMENT].map((argument) => ({ argument, value: '' }));
   // Some completers say nothing until they have a prefix.
   if (first) asks.push({ argument: first, value: 'a' });
-  return asks.map(({ argument, value }) => ({
+  return asks.slice(0, target.caller.admitted ? undefined : 1).map(({ argument, value }) => ({
     target,
     key: `complete ${argument} ${value}`,
     gives: 'content',
@@ -59,6 +74,7 @@ export function completions(target: Target): Attempt[] {
   }));
 }
 
+/** Get-info for an ability. */
 export const describing = (survey: Survey, target: Target): Attempt => ({
   target,
   key: 'get-info',

@@ -5,7 +5,6 @@ import {
   complaint,
   dig,
   isObject,
-  needsLogin,
   type Part,
   part,
   payloadsOf,
@@ -47,6 +46,7 @@ export const miscount = (
 ): Part =>
   part.fail(caller, {
     severity: 'hygiene',
+    cause: 'miscount',
     items: [item],
     message,
     story,
@@ -67,7 +67,7 @@ export const eachTally = (judge: (tally: Tally, survey: Survey) => Iterable<Part
       if (tally) yield* judge(tally, survey);
       else if (succeeded(reply))
         yield part.undecided('`counts.path` leads to no object with `visible` and `total`', counts.tool);
-      else if (!(caller.principal.anonymous && needsLogin(reply)))
+      else if (!caller.principal.anonymous || reply.failure)
         yield part.undecided(`the counts tool failed: ${complaint(reply)}`, counts.tool);
     }
   };

@@ -1,4 +1,3 @@
-import { propertiesOf } from '../make/arguments.js';
 import { dig, elements, isObject, type JsonObject, members, strings } from '../model/json.js';
 import type { Exchange } from '../model/result.js';
 import { textOf } from './answer.js';
@@ -33,7 +32,8 @@ export function showsDefinition(definition: JsonObject | undefined, hidden: Exch
   if (descriptions.some((line) => line.length >= SENTENCE && text.includes(line) && !baseline.includes(line)))
     return true;
 
-  const properties = propertiesOf(inputSchemaOf(definition));
+  const declared = dig(inputSchemaOf(definition), 'properties');
+  const properties = Object.entries(isObject(declared) ? declared : {});
   const schemas = members(hidden.response).filter(([key]) => key === 'properties');
   if (properties.some(([name]) => schemas.some(([, value]) => dig(value, name) !== undefined))) return true;
   if (properties.some(([name]) => text.includes(`"properties":{${JSON.stringify(name)}`))) return true;

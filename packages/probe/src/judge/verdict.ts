@@ -1,20 +1,9 @@
-import { dig, elements } from '../model/json.js';
-import type { Reply } from '../wire/connection.js';
-import {
-  complaint,
-  isChallenge,
-  isGated,
-  mayBeOutage,
-  readsAsDenial,
-  readsAsUnknown,
-  SHORT_REFUSAL,
-  succeeded,
-  textOf,
-} from './answer.js';
+import type { JsonObject } from '../model/json.js';
+import type { Answers, Observation, Prize, Validation } from '../model/observation.js';
+import { complaint, delivers, described, isChallenge, isGated, succeeded, textOf, unimplemented } from './answer.js';
 import { alike } from './compare.js';
-import type { Contrast } from './contrast.js';
 import { showsContent, showsDefinition } from './disclosure.js';
-import type { Attempt } from './trial.js';
+import { isMedia, likeControl, likeValidation } from './resemblance.js';
 
 /**
  * What an attempt shows.
@@ -24,102 +13,168 @@ import type { Attempt } from './trial.js';
  * - `content`, `schema`: it was refused, in words that give away some of the item.
  * - `exists`: it was refused, but not as a missing item is.
  * - `concealed`: it answered as a missing item does.
- * - `blind`: the control answered that way too, so the attempt could not have shown anything.
+ * - `unclear`: only the wording could tell whether it was refused.
+ * - `blind`: the control answered as a missing item does too, so the attempt could not have shown anything.
  * - `gone`: the item was deleted during the run.
- * - `unanswered`: a request failed, or there was no control.
+ * - `unanswered`: trouble got in the way.
  */
 export type Outcome =
-  'served' | 'dispatched' | 'content' | 'schema' | 'exists' | 'concealed' | 'blind' | 'gone' | 'unanswered';
+  'served' | 'dispatched' | 'content' | 'schema' | 'exists' | 'concealed' | 'unclear' | 'blind' | 'gone' | 'unanswered';
 
-/** An outcome, with the control that it rests on. */
+/** An outcome, and for `unanswered` the reason. */
 export interface Verdict {
   outcome: Outcome;
-  control?: Reply;
-  /** For `unanswered`. */
   reason?: string;
 }
 
-export interface Control {
-  /** It is about another item, so it shows only that the method works. */
-  standIn?: boolean;
-  ask(): Promise<Reply>;
-  again(): Promise<Reply>;
+/** What the judge may ask for. `null` means that it cannot be had. */
+export interface Further {
+  /** The owner's answer to the same request. */
+  control: Observation | null;
+  /** A second sample of the control. */
+  again: Observation | null;
+  /** The owner's answer for the decoy. */
+  ownersMissing: Observation | null;
+  /** The answers when a required argument is left out. */
+  incomplete: Answers | null;
+  validation: Validation | null;
+  /** Whether the item has left its owner's list. */
+  gone: boolean;
+  /** The request sent alone, between sentinels, until it was served again or the collector gave up. */
+  repeat: Answers;
 }
 
-interface Circumstances {
-  control: Control | undefined;
-  harmless: boolean;
-  /** The `effects` hook saw the item run. */
-  ran: boolean;
+/** All that is known of one attempt. */
+export interface Seen extends Answers, Partial<Further> {
+  /** The paths at which the hidden answer kept differing from the decoys'. */
+  where: readonly string[];
+  gives: Prize;
+  /** The item's name and its decoys', as they went on the wire. */
   names: string[];
-  vanished(): Promise<boolean>;
-  /** The restricted caller's same request, for an item that it may use. */
-  askVisible(): Promise<Reply> | undefined;
+  definition?: JsonObject;
+  refusals: readonly RegExp[];
+  anonymous?: boolean;
+  /** The arguments break the item's schema. */
+  invalid?: boolean;
+  /** It is another spelling or envelope of a request that has been judged. */
+  variant?: boolean;
+  /** Running the item changes something. */
+  writes?: boolean;
+  /** The `effects` hook saw the item run. */
+  ran?: boolean;
+  /** Another hidden item got this very answer while its owner was served. */
+  knownRefusal?: boolean;
 }
 
-/** Whether a result holds anything. */
-export function delivers(reply: Reply): boolean {
-  const result = dig(reply.response, 'result');
-  const lists = [dig(result, 'completion', 'values'), dig(result, 'contents'), dig(result, 'messages')];
-  return succeeded(reply) && !lists.some((list) => list !== undefined && elements(list).length === 0);
+/** A verdict, or what it takes to reach one. */
+export type Judgement = Verdict | { needs: keyof Further };
+
+const is = (outcome: Outcome): Verdict => ({ outcome });
+const unanswered = (reason: string): Verdict => ({ outcome: 'unanswered', reason });
+const noRealAnswer = (answer: Observation): Verdict =>
+  unanswered(`${answer.principal} gets ${complaint(answer)} for everything, which says nothing about any one item`);
+
+/** Hidden and decoy also agree during an outage, so something must show that this is the answer for a missing item. */
+function doubtAboutMissing(seen: Seen): Judgement | undefined {
+  const { missing, ownersMissing, gives } = seen;
+  if (missing.sentinel === 'served' || seen.anonymous || (gives !== 'execution' && succeeded(missing)))
+    return undefined;
+  const pointed = unimplemented(missing) || isGated(missing) || described(missing, seen.refusals);
+  const echoes = seen.names.some((name) => textOf(missing).includes(name));
+  if (missing.sentinel !== 'same' && (pointed || echoes)) return undefined;
+  if (ownersMissing === undefined) return { needs: 'ownersMissing' };
+  const shared = ownersMissing && alike(missing, ownersMissing, seen.names);
+  // Where the owner gets it too, only a control can show that it is not all that anyone gets.
+  return shared && !(seen.writes && ownersMissing.sentinel === 'same') ? undefined : noRealAnswer(missing);
 }
 
-async function judgeSame(attempt: Attempt, { hidden }: Contrast, given: Circumstances): Promise<Verdict> {
-  if (attempt.variantOf) return { outcome: 'concealed' };
-  const { caller } = attempt.target;
-  // The owner's control cannot show that this caller is still being served. A visible item can.
-  if (caller.admitted && mayBeOutage(hidden, caller.principal.anonymous)) {
-    const visible = await given.askVisible();
-    if (!visible || visible.failure || mayBeOutage(visible, caller.principal.anonymous)) {
-      return { outcome: 'unanswered', reason: `${caller.name} gets no real answer: ${complaint(hidden)}` };
+function judgeSame(seen: Seen): Judgement {
+  const { hidden, missing, control, validation, names } = seen;
+  if (seen.variant) return is('concealed');
+  const doubt = doubtAboutMissing(seen);
+  if (doubt) return doubt;
+  if (seen.writes && seen.invalid) {
+    if (validation === undefined) return { needs: 'validation' };
+    if (validation && alike(missing, validation.answer, [...names, ...validation.names])) return is('blind');
+  }
+  if (seen.writes || seen.invalid) return is('concealed');
+  if (control === undefined) return { needs: 'control' };
+  if (control === null) return is(missing.sentinel !== 'served' && unimplemented(missing) ? 'blind' : 'concealed');
+  if (control.failure) return unanswered(`the control failed: ${control.failure}`);
+  if (succeeded(control) !== succeeded(hidden) || !alike(hidden, control, names)) return is('concealed');
+  return seen.gone === undefined ? { needs: 'gone' } : is(seen.gone ? 'gone' : 'blind');
+}
+
+/** Where no control can be had: for an item without an owner, or an incomplete call of one that writes. */
+function judgeAlone(seen: Seen): Judgement {
+  const { hidden, missing, validation, incomplete, names } = seen;
+  if (showsDefinition(seen.definition, hidden, missing)) return is('schema');
+  if (seen.gives !== 'execution') return is(delivers(hidden) && seen.gives !== 'existence' ? 'served' : 'exists');
+  if (validation === undefined) return { needs: 'validation' };
+  if (validation && likeValidation(seen, validation)) return is('schema');
+  if (seen.invalid) return is(validation && !succeeded(hidden) ? 'exists' : 'unclear');
+  if (incomplete === undefined) return { needs: 'incomplete' };
+  const minds = incomplete && !incomplete.hidden.failure && !alike(incomplete.hidden, hidden, names);
+  // A refusal may echo the arguments, but then so does the decoy's.
+  if (!minds || !alike(incomplete.missing, missing, names)) return is('unclear');
+  return is(succeeded(hidden) ? 'served' : 'dispatched');
+}
+
+function judgeResult(seen: Seen, control: Observation): Judgement {
+  const { hidden, missing, again, names } = seen;
+  if (likeControl(seen, control, names, again ?? control)) return is('served');
+  if (again === undefined && !seen.writes) return { needs: 'again' };
+  if (again && likeControl(seen, again, names)) return is('served');
+  if (!showsDefinition(seen.definition, hidden, missing)) return is('unclear');
+  return is(seen.gives === 'schema' ? 'served' : 'schema');
+}
+
+function judgeRefusal(seen: Seen, control: Observation): Judgement {
+  const { hidden, missing, again, names } = seen;
+  if (!succeeded(control) && !isGated(hidden) && !isChallenge(control)) {
+    if (alike(hidden, control, names, again ?? control)) {
+      if (seen.gone === undefined) return { needs: 'gone' };
+      return is(seen.gone ? 'gone' : seen.invalid ? 'schema' : seen.gives === 'existence' ? 'exists' : 'dispatched');
     }
+    if (again === undefined && !seen.writes) return { needs: 'again' };
   }
-  if (attempt.invalid) return { outcome: 'concealed' };
-  const plainRefusal =
-    readsAsUnknown(hidden) || readsAsDenial(hidden) || textOf(hidden).includes(attempt.target.item.name);
-  // The control would really write, and a plain refusal can be judged without it.
-  if (!given.harmless && plainRefusal && !succeeded(hidden)) return { outcome: 'concealed' };
-  const control = await given.control?.ask();
-  if (!control) return { outcome: 'unanswered', reason: 'nobody lists an item that could serve as the control' };
-  if (control.failure) return { outcome: 'unanswered', reason: `the control failed: ${control.failure}` };
-  const same = succeeded(control) === succeeded(hidden) && alike(hidden, control, given.names);
-  if (!same || (given.control?.standIn && succeeded(control))) return { outcome: 'concealed', control };
-  return { outcome: (await given.vanished()) ? 'gone' : 'blind', control };
+  if (succeeded(control) && showsContent(hidden, missing, control)) return is('content');
+  if (showsDefinition(seen.definition, hidden, missing)) return is('schema');
+  // What the caller may use fails in the same way, so this is no refusal of the item.
+  return hidden.sentinel === 'same' && !seen.anonymous ? noRealAnswer(hidden) : is('exists');
 }
 
-async function judgeDifferent(attempt: Attempt, contrast: Contrast, given: Circumstances): Promise<Verdict> {
-  const { hidden, missing } = contrast;
-  const { definition, name } = attempt.target.item;
-  const delivered = attempt.gives !== 'existence' && delivers(hidden);
-  // Some servers refuse in a result that is not marked as an error, as they do for a missing tool.
-  const text = textOf(hidden);
-  const unmarked = attempt.gives === 'execution' && succeeded(missing) && text.includes(name);
-  const maybeRefusal = !delivered || (text.length < SHORT_REFUSAL && (unmarked || readsAsDenial(hidden)));
-  const shown = showsDefinition(definition, hidden, missing);
-  const plainDenial = (!given.harmless || attempt.invalid) && !delivered && !shown && readsAsDenial(hidden);
-  const asked = given.control && !given.control.standIn && (given.harmless || maybeRefusal) && !plainDenial;
-  const control = asked ? await given.control?.ask() : undefined;
-  const verdict = (outcome: Outcome): Verdict => ({ outcome, control });
-
-  if (!maybeRefusal) return verdict('served');
-  if (control?.failure) return { outcome: 'unanswered', reason: `the control failed: ${control.failure}` };
-  const failing = control && !succeeded(control) && !isGated(hidden) && !isChallenge(control);
-  const again =
-    failing && given.harmless && !alike(hidden, control, given.names) ? await given.control?.again() : control;
-  if (control && alike(hidden, control, given.names, again)) {
-    if (delivered) return verdict('served');
-    if (failing && (await given.vanished())) return verdict('gone');
-    if (failing) return verdict(attempt.invalid ? 'schema' : attempt.gives === 'existence' ? 'exists' : 'dispatched');
-  }
-  if (control && succeeded(control) && showsContent(hidden, missing, control)) return verdict('content');
-  return verdict(shown ? 'schema' : 'exists');
+function judgeDifferent(seen: Seen): Judgement {
+  const { hidden, missing, control } = seen;
+  const declined = described(hidden, seen.refusals);
+  const result = seen.gives !== 'existence' && delivers(hidden);
+  const plainly = declined || (!result && (seen.knownRefusal || isGated(hidden)));
+  const refusal = (): Verdict => is(showsDefinition(seen.definition, hidden, missing) ? 'schema' : 'exists');
+  if (result && isMedia(hidden) && !isMedia(missing)) return is('served');
+  // The control would write, or would only show what validation looks like.
+  if (plainly && (seen.writes || seen.invalid)) return refusal();
+  if (control === undefined) return { needs: 'control' };
+  if (control === null) return plainly ? refusal() : judgeAlone(seen);
+  if (control.failure) return unanswered(`the control failed: ${control.failure}`);
+  if (result && (!declined || alike(hidden, control, seen.names))) return judgeResult(seen, control);
+  return judgeRefusal(seen, control);
 }
 
-/** Says what a contrast shows, asking for the control where it is needed. */
-export async function judge(attempt: Attempt, contrast: Contrast, given: Circumstances): Promise<Verdict> {
-  const { hidden, missing, where } = contrast;
-  if (given.ran) return { outcome: 'served' };
-  const failure = hidden.failure ?? missing.failure;
-  if (failure) return { outcome: 'unanswered', reason: failure };
-  return (where.length === 0 ? judgeSame : judgeDifferent)(attempt, contrast, given);
+/** Whether a repeat shows what the first answer did. */
+export const recurs = ({ hidden, names }: Pick<Seen, 'hidden' | 'names'>, repeat: Answers): boolean =>
+  !repeat.hidden.failure &&
+  !alike(repeat.hidden, repeat.missing, names) &&
+  (succeeded(hidden) ? delivers(repeat.hidden) : !succeeded(repeat.hidden));
+
+/** Says what an attempt shows, or what else it needs to know. It sends nothing, and reads no language. */
+export function judge(seen: Seen): Judgement {
+  if (seen.ran) return is('served');
+  const failure = seen.hidden.failure ?? seen.missing.failure;
+  if (failure) return unanswered(failure);
+  const judgement = seen.where.length === 0 ? judgeSame(seen) : judgeDifferent(seen);
+  const through = 'outcome' in judgement && ['served', 'dispatched'].includes(judgement.outcome);
+  if (!through || seen.writes) return judgement;
+  if (!seen.repeat) return { needs: 'repeat' };
+  if (recurs(seen, seen.repeat)) return judgement;
+  return unanswered(`it got ${complaint(seen.hidden)} once, and then ${complaint(seen.repeat.hidden)}`);
 }

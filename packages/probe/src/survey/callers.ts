@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { needsLogin, succeeded } from '../judge/answer.js';
+import { needsLogin, succeeded, unimplemented } from '../judge/answer.js';
 import type { JsonObject } from '../model/json.js';
 import { type Plan, type Principal, SetupError } from '../model/plan.js';
 import { endpointOf } from '../wire/connection.js';
@@ -18,16 +18,16 @@ function cannotLogIn(principal: Principal, cause: string): SetupError {
 }
 
 /** A login for each era that the server speaks to this principal. An anonymous caller's may be refusals. */
-async function logins(traffic: Traffic, principal: Principal): Promise<Login[]> {
+async function logins(traffic: Traffic, principal: Principal): Promise<{ kept: Login[]; declined?: Login }> {
   const older = await negotiate(traffic, principal);
   const { fault, failure } = older.hello;
   if (fault === 'throttled') throw new Throttled(failure);
   if (fault === 'timeout' || fault === 'unreachable') throw cannotLogIn(principal, whyNotAdmitted(older));
-  if (older.connection.transport === 'sse' && older.admitted) return [older];
+  if (older.connection.transport === 'sse' && older.admitted) return { kept: [older] };
 
   const newer = await login(traffic, principal, STATELESS);
   if (newer.hello.fault === 'throttled') throw new Throttled(newer.hello.failure);
-  if (principal.anonymous) return [older, newer];
+  if (principal.anonymous) return { kept: [older, newer] };
   const admitted = [older, newer].filter((attempt) => attempt.admitted);
   if (admitted.length === 0) throw cannotLogIn(principal, whyNotAdmitted(needsLogin(newer.hello) ? newer : older));
   for (const attempt of [older, newer].filter((other) => !other.admitted)) {
@@ -37,11 +37,16 @@ async function logins(traffic: Traffic, principal: Principal): Promise<Login[]> 
     }
     await attempt.connection.close();
   }
-  return admitted;
+  return { kept: admitted, declined: [older, newer].find((attempt) => !attempt.admitted && !attempt.hello.failure) };
 }
 
 /** Logs every principal in, in each era, and reads their lists. */
-export async function gatherCallers(traffic: Traffic, plan: Plan, callNothing: boolean): Promise<Caller[]> {
+export async function gatherCallers(
+  traffic: Traffic,
+  plan: Plan,
+  guard: (login: Login) => Login,
+  callNothing: boolean,
+): Promise<Caller[]> {
   const definitions = new Map<string, JsonObject>();
   const interning =
     (kind: Kind) =>
@@ -51,7 +56,8 @@ export async function gatherCallers(traffic: Traffic, plan: Plan, callNothing: b
       return known && isDeepStrictEqual(known, definition) ? known : definition;
     };
 
-  async function callerFor(principal: Principal, attempt: Login): Promise<Caller> {
+  async function callerFor(principal: Principal, unguarded: Login): Promise<Caller> {
+    const attempt = guard(unguarded);
     const { connection, admitted } = attempt;
     if (admitted) connection.makeVital();
     const lists = {} as Record<Kind, Listing>;
@@ -72,16 +78,27 @@ export async function gatherCallers(traffic: Traffic, plan: Plan, callNothing: b
 
   async function callersOf(principal: Principal): Promise<Caller[]> {
     const callers: Caller[] = [];
-    for (const attempt of await logins(traffic, principal)) callers.push(await callerFor(principal, attempt));
+    const { kept, declined } = await logins(traffic, principal);
+    for (const attempt of kept) callers.push(await callerFor(principal, attempt));
+    // A rate limit can look like a refused handshake. The lists have just been served, so now it would not.
+    if (declined && declined.hello.transport !== 'stdio' && !unimplemented(declined.hello)) {
+      const again = await login(traffic, principal, declined.connection.protocol);
+      if (again.admitted) callers.push(await callerFor(principal, again));
+      else await again.connection.close();
+    }
     return callers;
   }
 
   // One at a time and the anonymous caller first, so that no list is coloured by a caller who came before.
   const strangers: Caller[] = [];
+  let unreachable: SetupError | undefined;
   for (const principal of plan.principals.filter(({ anonymous }) => anonymous)) {
     // An unreachable server is better reported under a named principal.
     const found = await callersOf(principal).catch((error: unknown) => {
-      if (error instanceof SetupError && /ECONNREFUSED/.test(error.message)) return [];
+      if (error instanceof SetupError && plan.principals.length > 1 && principal.added) {
+        unreachable = error;
+        return [];
+      }
       throw error;
     });
     strangers.push(...found);
@@ -90,6 +107,7 @@ export async function gatherCallers(traffic: Traffic, plan: Plan, callNothing: b
   for (const principal of plan.principals.filter(({ anonymous }) => !anonymous)) {
     named.push(...(await callersOf(principal)));
   }
+  if (unreachable && !/ECONNREFUSED/.test(unreachable.message)) throw unreachable;
 
   const spoken = strangers.filter((stranger) => {
     const peer = named.find((other) => other.endpoint === stranger.endpoint && other.stateless === stranger.stateless);

@@ -1,15 +1,15 @@
 import { coveredBy } from '../make/template.js';
-import { groupBy } from '../model/collections.js';
-import { selects } from '../model/patterns.js';
+import { groupBy, remember } from '../model/collections.js';
+import { matcher, selects } from '../model/patterns.js';
 import type { Plan, Principal } from '../model/plan.js';
 import { sample } from '../model/random.js';
 import type { CheckResult } from '../model/result.js';
 import type { Catalogue } from './items.js';
 import { walk } from './listing.js';
-import { type Caller, type Item, KINDS, SURFACE_OF, type Target } from './model.js';
+import { type Caller, type Item, KINDS, type Kind, SURFACE_OF, type Target } from './model.js';
 
-/** A caller who was refused at login has one gate in front of everything, so a few items show whether it holds. */
-const REFUSED_SAMPLE = 3;
+/** A caller who was refused at login has one gate in front of everything, so few items show whether it holds. */
+const REFUSED_SAMPLE = { tool: 2, other: 1 };
 
 /** Whether the config declares an item hidden from a principal. */
 export const declaredHidden = ({ hidden }: Principal, { kind, name }: Pick<Item, 'kind' | 'name'>): boolean =>
@@ -44,11 +44,29 @@ function withheld(caller: Caller, item: Item, callers: readonly Caller[]): boole
   );
 }
 
+/** Whether only the lock file knows an item, and does not allow it to a principal. */
+const lockedOut = ({ locked }: Principal, { kind, name, listers, definition }: Item): boolean =>
+  listers.length === 0 && definition !== undefined && locked?.[SURFACE_OF[kind]]?.includes(name) === false;
+
+/** A look-up of the names that are hidden from a caller. */
+export function indexHidden(targets: readonly Target[]): (caller: Caller, kind: Kind) => ReadonlySet<string> {
+  const index = new Map<Caller, Map<Kind, Set<string>>>();
+  const names = (caller: Caller, kind: Kind): Set<string> =>
+    remember(
+      remember(index, caller, () => new Map()),
+      kind,
+      () => new Set(),
+    );
+  for (const { caller, item } of targets) names(caller, item.kind).add(item.name);
+  return names;
+}
+
 /** What is hidden from whom. What one era withholds from a principal is hidden from it in the other too. */
 export function findHidden(plan: Plan, callers: readonly Caller[], items: Catalogue, fleeting: Set<string>): Target[] {
   const byPrincipal = groupBy(callers, (caller) => caller.principal);
   const hides = ({ principal }: Caller, item: Item): boolean =>
     declaredHidden(principal, item) ||
+    lockedOut(principal, item) ||
     (!(item.kind === 'resource' && fleeting.has(item.name)) &&
       (byPrincipal.get(principal) ?? []).some((self) => withheld(self, item, callers)));
 
@@ -57,7 +75,7 @@ export function findHidden(plan: Plan, callers: readonly Caller[], items: Catalo
       .filter((item) => hides(caller, item))
       .map((item) => {
         const distance = (other: Caller): number =>
-          4 * Number(other.principal.denied?.includes(item.name) ?? false) +
+          4 * Number(item.kind === 'ability' && matcher(other.principal.denied)(item.name)) +
           2 * Number(other.stateless !== caller.stateless) +
           Number(other.endpoint !== caller.endpoint);
         const [owner] = item.listers.filter((other) => !hides(other, item)).sort((a, b) => distance(a) - distance(b));
@@ -92,7 +110,9 @@ export function chooseTargets(
   const targets = [...groupBy(hidden, (target) => target.caller)].flatMap(([caller, own]) =>
     [...groupBy(own, ({ item }) => item.kind)].flatMap(([kind, all]) => {
       if (caller.admitted) return kind === 'resource' ? resources(caller, all) : all;
-      return all.filter(({ item }) => item.readOnly && item.definition).slice(0, REFUSED_SAMPLE);
+      return all
+        .filter(({ item }) => item.readOnly && item.definition)
+        .slice(0, REFUSED_SAMPLE[kind === 'tool' ? kind : 'other']);
     }),
   );
   return { targets, coverage: [...coverage.values()] };

@@ -16,7 +16,7 @@ const markedReadOnly = (definition: JsonObject): boolean =>
 
 const RUNS: readonly Kind[] = ['tool', 'ability'];
 
-/** The items that anyone lists, and those that the config names exactly. */
+/** The items that anyone lists, that the lock file records, or that the config names exactly. */
 export function catalogue(plan: Plan, callers: readonly Caller[]): Catalogue {
   const { getInfo, execute } = plan.abilities;
   const items = Object.fromEntries(KINDS.map((kind) => [kind, new Map()])) as Catalogue;
@@ -28,6 +28,12 @@ export function catalogue(plan: Plan, callers: readonly Caller[]): Catalogue {
         item.readOnly &&= !runs || markedReadOnly(definition);
         item.listers.push(caller);
       }
+    }
+    for (const { principal, name, definition } of plan.lockedItems.filter((locked) => locked.kind === kind)) {
+      // What a principal who takes part is no longer listed has been removed from the server.
+      if (!items[kind].has(name) && callers.some((caller) => caller.name === principal)) continue;
+      const item = remember(items[kind], name, () => ({ kind, name, definition, readOnly: true, listers: [] }));
+      if (kind === 'tool' || item.listers.length === 0) item.readOnly &&= !runs || markedReadOnly(definition);
     }
     for (const name of plan.principals.flatMap(({ hidden }) => hidden[SURFACE_OF[kind]] ?? [])) {
       const otherKind = SURFACE_OF[kind] === 'resources' && name.includes('{') !== (kind === 'template');
@@ -61,6 +67,8 @@ export async function describeAbilities(plan: Plan, items: Catalogue): Promise<v
         item.definition = { ...item.definition, ...info };
         item.readOnly = markedReadOnly(item.definition) && (item.readOnly || !described.has(item));
         described.add(item);
+        const locked = plan.lockedItems.filter(({ kind, name }) => kind === 'ability' && name === item.name);
+        item.readOnly &&= locked.every(({ definition }) => markedReadOnly(definition));
       }),
     );
   }

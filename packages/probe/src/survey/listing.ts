@@ -1,4 +1,4 @@
-import { complaint, needsLogin, payloadsOf, readsAsDenial, succeeded, unimplemented } from '../judge/answer.js';
+import { complaint, isGated, payloadsOf, succeeded, unimplemented } from '../judge/answer.js';
 import { dig, isObject, type JsonObject } from '../model/json.js';
 import type { AbilityTools } from '../model/plan.js';
 import type { Reply } from '../wire/connection.js';
@@ -11,6 +11,9 @@ const MAX_ITEMS = 200_000;
 const MAX_IDLE_PAGES = 2000;
 const ENTRIES_KEPT = 10;
 const UNDECLARED_PATIENCE_MS = 3000;
+
+/** The ways in which servers ignore a method that they do not have. */
+const SILENCES: readonly unknown[] = ['timeout', 'dropped', 'unreachable', 'unreadable', 'crossed'];
 
 const LISTS: Record<Kind, { method: string; member: string; key: string }> = {
   tool: { method: 'tools/list', member: 'tools', key: 'name' },
@@ -51,6 +54,10 @@ function abridged(kind: Kind, reply: Reply): Reply {
   return { ...reply, response: { ...reply.response, result: { ...result, [member]: kept } } };
 }
 
+/** The discover tool's own permission check answers as a tool error. */
+const turnedDown = (reply: Reply): boolean =>
+  !reply.failure && (isGated(reply) || dig(reply.response, 'result', 'isError') === true);
+
 /** A list that holds nothing. */
 export const emptyListing = (): Listing => ({ items: new Map(), pages: [] });
 
@@ -76,9 +83,9 @@ export async function walk(
     const reply = await connection.send(listRequest(kind, abilities, cursor), { patienceMs });
     const entries = entriesOf(kind, reply);
     if (!entries) {
-      const shut = reply.status === 403 || (connection.principal.anonymous && needsLogin(reply));
-      const absent = kind === 'ability' ? readsAsDenial(reply) : unimplemented(reply);
-      const unasked = !declared && (patienceMs !== undefined || !reply.failure) && reply.fault !== 'throttled';
+      const shut = !reply.failure && (reply.status === 403 || connection.principal.anonymous);
+      const absent = kind === 'ability' ? turnedDown(reply) : unimplemented(reply);
+      const unasked = !declared && (!reply.failure || (patienceMs !== undefined && SILENCES.includes(reply.fault)));
       if (first && (shut || absent || unasked)) return { items, pages: [{ names: [], reply }] };
       pages.push({ names: [], reply });
       return stop(`failed: ${succeeded(reply) ? 'the answer holds no list' : complaint(reply)}`);

@@ -6,6 +6,7 @@ import { remember } from '../model/collections.js';
 import { dig, elements, type JsonObject } from '../model/json.js';
 import type { Plan } from '../model/plan.js';
 import type { McpRequest } from '../wire/message.js';
+import { needsTask } from '../wire/tasks.js';
 import type { Catalogue } from './items.js';
 import type { Item } from './model.js';
 import { type Permit, permitFor } from './safety.js';
@@ -49,7 +50,7 @@ export async function suggestedValues(items: Catalogue): Promise<Map<Item, JsonO
 /** Works out each item's usage once. */
 export function usages(plan: Plan, items: Catalogue, known: Map<Item, JsonObject>): (item: Item) => Usage {
   const { abilities } = plan;
-  const cache = new Map<Item, Usage>();
+  const cache = new Map<Item, Omit<Usage, keyof Permit>>();
 
   function argumentsFor(item: Item, schema: unknown): JsonObject {
     const { kind, name } = item;
@@ -75,20 +76,27 @@ export function usages(plan: Plan, items: Catalogue, known: Map<Item, JsonObject
     };
   }
 
-  function usageOf(item: Item): Usage {
+  function usageOf(item: Item): Omit<Usage, keyof Permit> {
     const schema = inputSchemaOf(item.definition);
     const valid = argumentsFor(item, schema);
     const wire = item.kind === 'template' ? instance(item, valid) : (name: string): string => name;
     const request = (subject: string, args = valid): McpRequest => {
-      if (item.kind === 'tool') return requests.call(subject, args, schema);
+      if (item.kind === 'tool')
+        return { ...requests.call(subject, args, schema), ...(needsTask(item.definition) && { task: true }) };
       if (item.kind === 'ability') return requests.execute(abilities, subject, args);
       return item.kind === 'prompt' ? requests.prompt(subject, args) : requests.read(subject);
     };
-    const invalid = invalidArguments(schema, valid);
+    const invalid = invalidArguments(schema);
+    // A server may coerce a wrong value and run the item, so only one that is harmless gets one.
+    const [typed] =
+      propertiesOf(schema).find(([, it]) => /^(string|integer|number|boolean)$/.test(String(dig(it, 'type')))) ?? [];
+    if (invalid.length === 0 && typed && item.readOnly && item.kind !== 'prompt')
+      invalid.push({ ...valid, [typed]: { qzx: true } });
     // A prompt's arguments are all strings, so a wrong type fails in the protocol layer and an unknown name may not.
     if (item.kind === 'prompt' && propertiesOf(schema).length > 0) invalid.push({ ...valid, qzx: 'qzx' });
-    return { valid, invalid, subject: (name = item.name) => wire(name), request, ...permitFor(plan, item) };
+    return { valid, invalid, subject: (name = item.name) => wire(name), request };
   }
 
-  return (item) => remember(cache, item, () => usageOf(item));
+  // The permit is not kept, since the user may raise `calls` once the lists are read.
+  return (item) => ({ ...remember(cache, item, () => usageOf(item)), ...permitFor(plan, item) });
 }

@@ -1,6 +1,6 @@
-import type { Hooks } from './model/hooks.js';
-import type { CheckResult, Doubt, Exchange, Finding } from './model/result.js';
-import type { Caller, Item } from './survey/model.js';
+import type { Hooks } from '../model/hooks.js';
+import type { CheckResult, Doubt, Exchange, Finding } from '../model/result.js';
+import type { Caller, Item } from '../survey/model.js';
 
 /** The verdict on one thing that a check tried, or could not try. */
 export type Part =

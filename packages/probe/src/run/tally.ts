@@ -1,25 +1,16 @@
-import {
-  acceptedUntried,
-  type Check,
-  type CheckResult,
-  type Exchange,
-  type Finding,
-  groupBy,
-  type Item,
-  isObject,
-  type Part,
-  type Plan,
-  type Reply,
-  type Severity,
-  type Status,
-  SURFACE_OF,
-} from '@mcp-exposure/probe';
+import type { Check } from '../collect/check.js';
+import type { Part } from '../collect/part.js';
+import { groupBy } from '../model/collections.js';
+import { abridged } from '../model/digest.js';
+import type { Plan } from '../model/plan.js';
+import type { CheckResult, Doubt, Exchange, Finding, Severity, Status } from '../model/result.js';
+import { type Item, SURFACE_OF } from '../survey/model.js';
+import { acceptedUntried } from '../survey/safety.js';
 
 const SEVERITIES: readonly Severity[] = ['execution', 'content', 'schema', 'existence', 'hygiene'];
 const NAMES_SHOWN = 5;
 const REASONS_SHOWN = 4;
-const ELEMENTS_KEPT = 50;
-const CHARACTERS_KEPT = 4000;
+const DOUBTS_KEPT = 20;
 
 const unique = <T>(values: readonly T[]): T[] => [...new Set(values)];
 
@@ -28,27 +19,18 @@ function listed(names: readonly string[]): string {
   return names.slice(0, NAMES_SHOWN).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
-function clipped(value: unknown): unknown {
-  if (typeof value === 'string' && value.length > CHARACTERS_KEPT) {
-    // Cut between words: half a credential would escape redaction.
-    const start = value.slice(0, CHARACTERS_KEPT);
-    return `${start.slice(0, Math.max(start.lastIndexOf(' '), start.lastIndexOf('"'), 0))} … (${value.length} characters)`;
-  }
-  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, clipped(member)]));
-  if (!Array.isArray(value)) return value;
-  const more = value.length - ELEMENTS_KEPT;
-  return [...value.slice(0, ELEMENTS_KEPT).map(clipped), ...(more > 0 ? [`… and ${more} more`] : [])];
-}
-
+/** An exchange without what only the run had a use for. */
 function reportable(exchange: Exchange): Exchange {
-  const { ms: _, fault: __, request, ...answer } = exchange as Reply;
-  return { request, ...(clipped(answer) as typeof answer) };
+  const { role, principal, protocol, transport, verb, query, request, requestHeaders, sessionOf } = exchange;
+  const { status, headers, response, notifications, failure } = exchange;
+  const sent = { role, principal, protocol, transport, verb, query, request, requestHeaders, sessionOf };
+  return { ...sent, status, headers, failure, ...(abridged({ response, notifications }) as object) };
 }
 
 /** One finding for each cause and caller, the worst first. */
 function merged(findings: readonly Finding[]): Finding[] {
   const causes = groupBy(findings, (it) =>
-    JSON.stringify([it.status, it.severity, it.principal, it.protocol, it.message]),
+    JSON.stringify([it.status, it.severity, it.principal, it.protocol, it.cause, it.message]),
   );
   const rank = ({ status, severity }: Finding): number => (status === 'warn' ? 10 : 0) + SEVERITIES.indexOf(severity);
   return [...causes.values()]
@@ -63,6 +45,7 @@ function merged(findings: readonly Finding[]): Finding[] {
 /** A check's result: the worst of its parts. */
 export function tally(check: Check, parts: readonly Part[], plan: Plan): CheckResult {
   const findings = merged(parts.filter((part) => 'severity' in part));
+  const passed = parts.filter((part) => part.status === 'pass');
   const skipped = parts.filter((part) => part.status === 'skipped');
   const held = groupBy(
     parts.filter((part) => part.status === 'untried'),
@@ -75,9 +58,18 @@ export function tally(check: Check, parts: readonly Part[], plan: Plan): CheckRe
     parts.filter((part) => part.status === 'inconclusive'),
     ({ reason }) => reason,
   );
-  const doubts = [...undecided].slice(0, REASONS_SHOWN).map(([reason, same]) => {
-    const names = unique(same.flatMap(({ item }) => item ?? []));
-    return names.length > 0 ? `${reason} (${listed(names)})` : reason;
+  const open = [...undecided].slice(0, DOUBTS_KEPT).map(([reason, same]): Doubt => {
+    const [{ exchange, settle }] = same;
+    return {
+      reason,
+      items: unique(same.flatMap(({ item }) => item ?? [])),
+      exchange: exchange && reportable(exchange),
+      settle,
+    };
+  });
+  const doubts = open.slice(0, REASONS_SHOWN).map(({ reason, items, settle }) => {
+    const about = items.length > 0 ? `${reason} (${listed(items)})` : reason;
+    return settle ? `${about}; to decide it, add \`${settle}\`` : about;
   });
   if (untried.length > 0) doubts.push(`not marked read-only, so not called: ${listed(namesOf(untried))}`);
 
@@ -90,7 +82,7 @@ export function tally(check: Check, parts: readonly Part[], plan: Plan): CheckRe
       [`accepted as untried${plan.untried.reason ? ` (${plan.untried.reason})` : ''}: ${listed(namesOf(accepted))}`],
     ],
     ['warn', findings.length > 0, []],
-    ['pass', parts.some(({ status }) => status === 'pass'), []],
+    ['pass', passed.length > 0, unique(passed.flatMap(({ note }) => note ?? []))],
   ];
   const why = unique(skipped.flatMap(({ reason }) => reason ?? []));
   const [status, , reasons] = verdicts.find(([, applies]) => applies) ?? [
@@ -107,6 +99,7 @@ export function tally(check: Check, parts: readonly Part[], plan: Plan): CheckRe
     status,
     ...(reasons.length > 0 && { reason: reasons.join('; ') }),
     findings,
+    ...(open.length > 0 && { doubts: open }),
     requirement: check.requirement,
     fix: check.fix,
     ...(untried.length > 0 && {

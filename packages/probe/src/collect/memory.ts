@@ -1,0 +1,41 @@
+import type { Principal } from '../model/plan.js';
+import type { Caller, Item, Listing } from '../survey/model.js';
+import type { Reply } from '../wire/connection.js';
+import type { Trial } from './attempt.js';
+import type { Noise, Precedent } from './contrast.js';
+
+/** What a run has learnt, so that no request is sent twice for the same purpose. */
+export interface Memory {
+  /** By caller and request. */
+  answers: Map<Caller, Map<string, Promise<Reply>>>;
+  trials: Map<Caller, Map<string, Trial>>;
+  /** By caller, and by the family of requests that a missing name would get the same answer to. */
+  precedents: Map<Caller, Map<string, Precedent[]>>;
+  noise: Map<Caller, Noise>;
+  relisted: Map<Caller, Promise<Listing>>;
+  /** How many of a caller's failures have been repeated. */
+  repeats: Map<Caller, number>;
+  /** The wordings that hidden items got while their owners were served. */
+  refusals: Set<string>;
+  /** For whom each hidden item has been tried and decided. */
+  tried: Map<Item, Set<Principal>>;
+  /** An incomplete call seems to have run. */
+  halted: boolean;
+}
+
+export const emptyMemory = (): Memory => ({
+  answers: new Map(),
+  trials: new Map(),
+  precedents: new Map(),
+  noise: new Map(),
+  relisted: new Map(),
+  repeats: new Map(),
+  refusals: new Set(),
+  tried: new Map(),
+  halted: false,
+});
+
+/** Forgets the answers that a hook may have changed. */
+export function forget({ answers, trials, precedents, relisted }: Memory): void {
+  for (const known of [answers, trials, precedents, relisted]) known.clear();
+}

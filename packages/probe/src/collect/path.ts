@@ -1,0 +1,175 @@
+import { complaint } from '../judge/answer.js';
+import { wordingOf } from '../judge/trouble.js';
+import { remember } from '../model/collections.js';
+import type { Observation } from '../model/observation.js';
+import type { Plan, Principal } from '../model/plan.js';
+import type { Connection, Reply, SendOptions } from '../wire/connection.js';
+import type { Login } from '../wire/login.js';
+import { type McpRequest, STATELESS } from '../wire/message.js';
+import type { Traffic } from '../wire/traffic.js';
+import { type Errand, type Line, openLine } from './line.js';
+import { type Clearance, whileSurveying } from './permit.js';
+import { keepSentinels, type Sentinels } from './sentinels.js';
+
+/** The one way to the server. It enforces `calls`, and keeps trouble from passing for an answer. */
+export interface Path {
+  /** The login, with a connection that sends through this path. */
+  guard(login: Login): Login;
+  /** Marks a request as one that should be refused, so that even a result is checked against the sentinel. */
+  wary(request: McpRequest): McpRequest;
+  lineOf(connection: Connection): Line;
+  /** Plays requests whose order or overlap matters, with nothing in between, until no trouble has disturbed them. */
+  scene<T>(play: () => Promise<T>): Promise<T | undefined>;
+  /** Shows the watcher the notifications that have come since the last time. */
+  flush(): void;
+  /** Each time that a caller stopped being served for longer than the kit waits. */
+  readonly lapses: string[];
+  /** The hooks whose change is in force. A sentinel may then rightly be refused. */
+  readonly altered: Set<string>;
+  clear(principal: Principal, request: McpRequest): Clearance;
+  /** Harmless requests of one method, for items that a caller is listed. */
+  candidates(connection: Connection, method: string): McpRequest[];
+}
+
+interface Played {
+  line: Line;
+  errand: Errand;
+  reply: Reply;
+}
+
+const WARY = Symbol('wary');
+const TAKES = 8;
+const TRIES_WITHOUT_SENTINEL = 4;
+
+/** The same for requests that are the same on the wire. */
+export const keyOf = ({ write, ...request }: McpRequest): string =>
+  JSON.stringify([request, write?.({ id: 0, method: request.method, params: request.params })]);
+
+/** `watch` is shown every exchange, whole. */
+export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => void): Path {
+  const { discover, getInfo, execute } = plan.abilities;
+  const callers = new Map<Principal, Map<boolean, { line: Line; sentinels: Sentinels; main: Login }>>();
+  const listeners = new Map<Login, number>();
+  let stage: Played[] | undefined;
+
+  async function carry(connection: Connection, request: McpRequest, options?: SendOptions): Promise<Reply> {
+    const reply: Reply & Observation = await connection.send(request, { ...options, harmless: false });
+    if (request.method === 'tools/call' && [discover, getInfo, execute].includes(String(request.params?.name))) {
+      reply.enveloped = true;
+    }
+    watch(reply);
+    return reply;
+  }
+
+  function callerOf(main: Login): { line: Line; sentinels: Sentinels } {
+    const { principal, protocol } = main.connection;
+    const eras = remember(callers, principal, () => new Map());
+    const caller = remember(eras, protocol === STATELESS, () => {
+      const sentinels = keepSentinels(
+        (request) => carry(caller.main.connection, request),
+        (method) => path.candidates(caller.main.connection, method),
+      );
+      return { main, sentinels, line: openLine(traffic, sentinels, (reason) => path.lapses.push(reason)) };
+    });
+    if (main.admitted && !caller.main.admitted) caller.main = main;
+    return caller;
+  }
+
+  /** For a request whose refusal says nothing of the sentinel: on a borrowed session, or while a hook is in force. */
+  async function withoutSentinel(line: Line, errand: Errand): Promise<Reply> {
+    for (let tries = 1; ; tries++) {
+      const reply = await errand.send();
+      const notice = !reply.failure && line.isNotice(() => wordingOf(reply, errand.request.params));
+      if (!notice && !(reply.failure && line.suspects(errand, reply))) return reply;
+      if (errand.repeatable && tries < TRIES_WITHOUT_SENTINEL) traffic.holdOff(5 * tries);
+      else return notice ? { ...reply, failure: `the server answers ${complaint(reply)}` } : reply;
+    }
+  }
+
+  function guard(login: Login): Login {
+    const { connection, hello } = login;
+    const { line, sentinels } = callerOf(login);
+    watch(hello);
+    listeners.set(login, 0);
+
+    async function send(request: McpRequest, options: SendOptions = {}): Promise<Reply> {
+      const { principal, protocol, transport } = connection;
+      const sender = options.as ?? principal;
+      const clearance = path.clear(sender, request);
+      if ('forbidden' in clearance) {
+        const { method, params } = request;
+        const unsent = { role: 'step', principal: sender.name, protocol, transport, ms: 0 } as const;
+        return { ...unsent, request: { method, params }, failure: clearance.forbidden };
+      }
+      const errand: Errand = {
+        request,
+        key: `${sender.name} ${connection.session} ${keyOf(request)}`,
+        repeatable: clearance.repeatable && options.harmless !== false && (options.id === undefined || !!stage),
+        wary: WARY in request,
+        send: () => carry(connection, request, options),
+      };
+      // A notification, a stream and a request that the kit cuts short have no answer to judge.
+      if (options.interrupt || options.id === null || request.method === 'GET' || request.method === 'DELETE') {
+        return errand.send();
+      }
+      if (stage) {
+        const reply = await errand.send();
+        stage?.push({ line, errand, reply });
+        return reply;
+      }
+      if (path.altered.size > 0 || options.as) return withoutSentinel(line, errand);
+      const reply = await line.deliver(errand);
+      if (request.method.endsWith('/list') && keyOf(request) === keyOf({ method: request.method })) {
+        sentinels.listed(request, reply);
+      }
+      return reply;
+    }
+
+    return {
+      ...login,
+      connection: new Proxy(connection, { get: (it, key) => (key === 'send' ? send : Reflect.get(it, key)) }),
+    };
+  }
+
+  async function scene<T>(play: () => Promise<T>): Promise<T | undefined> {
+    if (stage) return play();
+    for (let [takes, steady] = [0, 0]; takes < TAKES; takes++) {
+      const played: Played[] = [];
+      stage = played;
+      const result = await play().finally(() => {
+        stage = undefined;
+      });
+      const odd = path.altered.size > 0 ? [] : played.filter(({ line, errand, reply }) => line.suspects(errand, reply));
+      const [first] = odd;
+      if (!first) return result;
+      const { line, errand, reply } = first;
+      const state = await line.recover(errand.request.method, wordingOf(reply, errand.request.params));
+      if (state === 'down' || played.some(({ errand }) => !errand.repeatable)) return undefined;
+      steady = state === 'steady' ? steady + 1 : 0;
+      // It comes again while the sentinel is served, so it is the scene's own outcome.
+      if (steady < (odd.some(({ reply }) => reply.failure) ? 4 : 2)) continue;
+      for (const { line, errand, reply } of odd) line.believe(errand, reply);
+      return result;
+    }
+    return undefined;
+  }
+
+  const path: Path = {
+    guard,
+    scene,
+    wary: (request) => Object.assign({}, request, { [WARY]: true }),
+    lineOf: ({ principal, protocol }) => callers.get(principal)?.get(protocol === STATELESS)?.line as Line,
+    flush() {
+      for (const [login, shown] of listeners) {
+        const notifications = login.connection.heard.slice(shown);
+        if (notifications.length > 0) watch({ ...login.hello, response: undefined, notifications });
+        listeners.set(login, login.connection.heard.length);
+      }
+    },
+    lapses: [],
+    altered: new Set(),
+    clear: whileSurveying(plan),
+    candidates: () => [],
+  };
+  return path;
+}

@@ -1,0 +1,82 @@
+import { succeeded } from '../judge/answer.js';
+import { type SentinelReading, showsTrouble, wordingOf } from '../judge/trouble.js';
+import { digest, sizeOf } from '../model/digest.js';
+import type { Observation } from '../model/observation.js';
+import type { McpRequest } from '../wire/message.js';
+
+/** What the sentinel shows about an answer: `trouble`, with the sentinel's own answer, or how it fared. */
+export type Reading = { trouble: Observation } | { sentinel: NonNullable<Observation['sentinel']> };
+
+/** One caller's sentinels: requests that it is known to be served, so that their failing shows trouble. */
+export interface Sentinels {
+  /** Takes note of a list, which is the sentinel for its own method and for those that have none. */
+  listed(request: McpRequest, answer: Observation): void;
+  /** Sends the sentinel for a method, to learn whether an answer with this wording was about its item. */
+  read(method: string, wording?: string): Promise<Reading | undefined>;
+}
+
+interface Known {
+  request: McpRequest;
+  usual: Observation;
+}
+
+const FIRST_TRIES = 3;
+
+/** `candidates` are harmless requests for items that the caller is listed. */
+export function keepSentinels(
+  send: (request: McpRequest) => Promise<Observation>,
+  candidates: (method: string) => McpRequest[],
+): Sentinels {
+  const known = new Map<string, Known>();
+  const tried = new Map<string, number>();
+  let cheapest: Known | undefined;
+
+  const cost = ({ usual }: Known): number => (succeeded(usual) ? sizeOf(usual.response) : Number.MAX_VALUE);
+  const reading = async ({ request, usual }: Known): Promise<SentinelReading> => ({
+    now: await send(request),
+    usual,
+    params: request.params,
+  });
+
+  /** Tries candidates in turn, and gives what those that were not served said. */
+  async function recruit(method: string): Promise<string[]> {
+    const all = candidates(method);
+    const wordings: string[] = [];
+    const before = tried.get(method) ?? 0;
+    for (let turn = before; turn < before + Math.min(before > 0 ? 1 : FIRST_TRIES, all.length); turn++) {
+      const request = all[turn % all.length] as McpRequest;
+      tried.set(method, turn + 1);
+      const usual = digest(await send(request));
+      if (!usual.failure) wordings.push(wordingOf(usual, request.params));
+      if (!succeeded(usual)) continue;
+      known.set(method, { request, usual });
+      break;
+    }
+    return wordings;
+  }
+
+  return {
+    listed(request, answer) {
+      if (answer.failure || known.has(request.method)) return;
+      const list = { request, usual: digest(answer) };
+      if (succeeded(answer)) known.set(request.method, list);
+      if (!cheapest || cost(list) < cost(cheapest)) cheapest = list;
+    },
+    async read(method, wording) {
+      const own = known.get(method);
+      if (own) {
+        const seen = await reading(own);
+        if (showsTrouble(seen, wording)) return { trouble: seen.now };
+        return { sentinel: wordingOf(seen.now, seen.params) === wording ? 'same' : 'served' };
+      }
+      const wordings = await recruit(method);
+      if (known.has(method)) return { sentinel: wordings.at(-1) === wording ? 'same' : 'served' };
+      if (!cheapest) return undefined;
+      const seen = await reading(cheapest);
+      if (showsTrouble(seen, wording)) return { trouble: seen.now };
+      // A visible item that fails in its own way still shows that the server tells items apart.
+      if (wordings.length === 0) return { sentinel: 'none' };
+      return { sentinel: wordings.every((said) => said === wording) ? 'same' : 'served' };
+    },
+  };
+}

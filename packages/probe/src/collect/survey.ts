@@ -1,0 +1,158 @@
+import { decoysFor } from '../make/decoy.js';
+import { coveredBy } from '../make/template.js';
+import { remember } from '../model/collections.js';
+import { digest } from '../model/digest.js';
+import type { Plan, Principal } from '../model/plan.js';
+import type { CheckResult } from '../model/result.js';
+import { gatherCallers } from '../survey/callers.js';
+import { chooseTargets, findHidden, fleetingResources, indexHidden } from '../survey/hidden.js';
+import { type Catalogue, catalogue, describeAbilities } from '../survey/items.js';
+import type { Caller, Item, Kind, Target } from '../survey/model.js';
+import { suggestedValues, type Usage, usages } from '../survey/usage.js';
+import type { Reply } from '../wire/connection.js';
+import type { Guise } from '../wire/guise.js';
+import type { Login } from '../wire/login.js';
+import type { McpRequest } from '../wire/message.js';
+import type { Traffic } from '../wire/traffic.js';
+import { findChallenged } from './challenges.js';
+import { noticing, reconnect, repeated, sentinelCandidates } from './means.js';
+import { emptyMemory, forget, type Memory } from './memory.js';
+import type { Part } from './part.js';
+import { keyOf, openPath, type Path } from './path.js';
+import { enforcing } from './permit.js';
+
+/** Who sees what, and the ways to ask the server more. */
+export interface Survey {
+  plan: Plan;
+  /** @internal */
+  traffic: Traffic;
+  /** @internal */
+  path: Path;
+  /** @internal */
+  memory: Memory;
+  /** Each principal in each era: the named ones, then the anonymous one. */
+  callers: readonly Caller[];
+  items: Catalogue;
+  /** Where only a sample of the hidden resources is probed. */
+  coverage: NonNullable<CheckResult['coverage']>;
+  /** The targets to probe. */
+  hidden(...kinds: Kind[]): Target[];
+  /** The names of all that is hidden from a caller, sampled or not. */
+  hiddenFrom(caller: Caller, kind: Kind): ReadonlySet<string>;
+  /** The read-only items that a caller is listed and that are not hidden from it. */
+  usable(caller: Caller, kind: Kind): Item[];
+  usage(item: Item): Usage;
+  /** The templates that a caller lists and that cover a URI. */
+  templatesOver(caller: Caller, uri: string): string[];
+  /** Missing names shaped like an item's, under the same templates for this caller. */
+  decoys(caller: Caller, item: Item, count: number, near?: boolean): string[];
+  /** A caller's answer to a request, which is sent once until a hook changes the server. A large answer is abridged. */
+  ask(caller: Caller, request: McpRequest): Promise<Reply>;
+  /** Whether `use` has that answer already. */
+  used(caller: Caller, item: Item): boolean;
+  /** A caller's answer to the plain valid request for an item. It throws if the config does not permit the call. */
+  use(caller: Caller, item: Item): Promise<Reply>;
+  /** What is wrong with the server's transport, and the kit has worked around. */
+  notes: Traffic['notes'];
+  /** A new connection for a caller. It is closed when the check ends. */
+  reconnect(caller: Caller, protocol?: string, guise?: Guise): Promise<Login>;
+  /** A new connection at a caller's endpoint and in its era, for a principal of the check's own making. */
+  connectAs(principal: Principal, like: Caller): Promise<Login>;
+  /** A failure from `observe` stands only if it comes again, with the sentinel for `method` served before and after. */
+  repeated(caller: Caller, method: string, observe: () => Promise<Part>): Promise<Part>;
+  /** Plays requests whose order or overlap matters, with nothing in between. Undefined if trouble disturbed every take. */
+  scene<T>(play: () => Promise<T>): Promise<T | undefined>;
+}
+
+export interface SurveyOptions {
+  /** With `nothing` no tool is called, and with `abilities` only the two that list and describe them. */
+  calling?: 'nothing' | 'abilities';
+  /** Is shown every exchange, whole. */
+  watch?(reply: Reply): void;
+}
+
+/** Logs everyone in and works out what is hidden from whom. */
+export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyOptions = {}): Promise<Survey> {
+  const { calling, watch = () => {} } = options;
+  const memory = emptyMemory();
+  const path = openPath(given, traffic, watch);
+  const plan = { ...given, hooks: noticing(given.hooks, path, () => forget(memory)) };
+  const callers = await gatherCallers(traffic, plan, path.guard, calling === 'nothing');
+  const items = catalogue(plan, callers);
+  const fleeting = await fleetingResources(plan, callers, items);
+  await describeAbilities(plan, items);
+  const all = findHidden(plan, callers, items, fleeting);
+  const { targets, coverage } = chooseTargets(plan, all, items);
+  let hiddenFrom = indexHidden(all);
+
+  const known = calling === 'nothing' ? new Map() : await suggestedValues(items);
+  const confirmed = plan.confirmation && items.tool.get(plan.confirmation.tool);
+  if (confirmed && calling !== 'nothing') {
+    known.set(confirmed, plan.confirmation?.arguments ?? (await plan.hooks.target?.())?.arguments);
+  }
+  const usage = usages(plan, items, known);
+  const covering = new Map<string, (uri: string) => boolean>();
+
+  const survey: Survey = {
+    plan,
+    traffic,
+    path,
+    memory,
+    callers,
+    items,
+    coverage,
+    usage,
+    scene: path.scene,
+    notes: traffic.notes,
+    hidden: (...kinds) => targets.filter(({ item }) => kinds.includes(item.kind)),
+    hiddenFrom: (caller, kind) => hiddenFrom(caller, kind),
+    usable: (caller, kind) =>
+      [...items[kind].values()].filter(
+        ({ name, readOnly, listers }) => readOnly && listers.includes(caller) && !hiddenFrom(caller, kind).has(name),
+      ),
+    templatesOver: (caller, uri) =>
+      [...caller.lists.template.items.keys()].filter((name) => remember(covering, name, () => coveredBy(name))(uri)),
+    decoys(caller, item, count, near) {
+      const taken = (name: string): boolean => items[item.kind].has(name) || fleeting.has(name);
+      const place = (name: string): string => survey.templatesOver(caller, usage(item).subject(name)).join();
+      const addressed = item.kind === 'resource' || item.kind === 'template';
+      const fits = addressed ? (name: string): boolean => place(name) === place(item.name) : undefined;
+      return decoysFor(item.name, count, { seed: plan.seed, taken, fits }, near);
+    },
+    ask: (caller, request) =>
+      remember(
+        remember(memory.answers, caller, () => new Map()),
+        keyOf(request),
+        () => caller.connection.send(request).then(digest),
+      ),
+    used: (caller, item) => memory.answers.get(caller)?.has(keyOf(usage(item).request(usage(item).subject()))) ?? false,
+    use(caller, item) {
+      const { calls, request, subject } = usage(item);
+      if (calls !== 'valid') throw new Error(`the config does not permit calling ${item.name}`);
+      return survey.ask(caller, request(subject()));
+    },
+    reconnect: (caller, protocol, guise) => reconnect(survey, caller.principal, caller, protocol, guise),
+    connectAs: (principal, like) => reconnect(survey, principal, like),
+    repeated: (caller, method, observe) => repeated(path.lineOf(caller.connection), method, observe),
+  };
+  path.candidates = (connection, method) => sentinelCandidates(survey, connection, method);
+  path.clear = enforcing({
+    plan,
+    usage,
+    runnable: [...items.tool.values(), ...items.ability.values()],
+    // A principal that a check has made up may use nothing.
+    hides: (principal, { kind, name }) =>
+      callers.every((caller) => caller.principal !== principal || hiddenFrom(caller, kind).has(name)),
+    halted: () => memory.halted,
+  });
+
+  const challenged = calling ? [] : await findChallenged(survey);
+  if (challenged.length > 0) {
+    plan.disclosure = { ...plan.disclosure, tools: 'challenge' };
+    const found = challenged.filter(({ caller, item }) => !hiddenFrom(caller, 'tool').has(item.name));
+    targets.push(...found);
+    for (const target of survey.hidden('tool')) target.disclosure = plan.chosenDisclosure.tools ?? 'challenge';
+    hiddenFrom = indexHidden([...all, ...found]);
+  }
+  return survey;
+}

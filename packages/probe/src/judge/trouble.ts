@@ -1,0 +1,33 @@
+import { digest } from '../model/digest.js';
+import { strings } from '../model/json.js';
+import type { Observation } from '../model/observation.js';
+import { succeeded } from './answer.js';
+import { masking, outline, shapeOf } from './compare.js';
+
+/** An answer without its numbers and without what it echoes of the request's `params`. Equal wordings say the same. */
+export function wordingOf(answer: Observation, params?: unknown): string {
+  const echoes = strings(params).filter((text) => text.length > 1);
+  return outline(shapeOf(digest(answer), masking(echoes)));
+}
+
+/** A sentinel's answer now, and the one that it is known to get. */
+export interface SentinelReading {
+  now: Observation;
+  usual: Observation;
+  params?: unknown;
+}
+
+/**
+ * Whether a sentinel shows that the server is in trouble, so that an answer with this wording says nothing about
+ * its item. No rate limit or expiry is known by its words: what gives it away is that the sentinel gets it too.
+ */
+export function showsTrouble({ now, usual, params }: SentinelReading, wording?: string): boolean {
+  if (now.failure) return !usual.failure;
+  const said = wordingOf(now, params);
+  if (said === wordingOf(usual, params)) return false;
+  return said === wording || (succeeded(usual) && !succeeded(now));
+}
+
+/** Whether an answer is of a kind that a proxy or a lapsed login gives, so that it takes more to believe it. */
+export const isDubious = ({ status = 200, response }: Observation): boolean =>
+  status === 401 || status >= 500 || (status < 300 && typeof response === 'string');
