@@ -1,8 +1,12 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { DemoInMemoryAuthProvider } from '@modelcontextprotocol/sdk/examples/server/demoInMemoryOAuthProvider.js';
+import { mcpAuthRouter } from '@modelcontextprotocol/sdk/server/auth/router.js';
+import express from 'express';
 import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startFaulty } from '../../../fixtures/src/faulty/index.js';
 import { pageIn, protect, registeredClient, signIn, signInWith } from '../../../fixtures/src/login/index.js';
+import { listen } from '../../../fixtures/src/sdk/listen.js';
 import { chromiumPath, launchChromium } from '../../../scripts/chromium.js';
 import { discover } from '../src/credentials/login/discovery.js';
 import { authorize } from '../src/credentials/login/flow.js';
@@ -83,6 +87,18 @@ describe('the flow', () => {
     await logIn('a', { expiresAt: 1 }, { url: closed.url, ...registeredClient });
     expect(await closed.userOf(await tokenOf(await endpointOf('a', { login: true }, closed.url)))).toBe('viewer');
     expect(closed.grants).toEqual(['authorization_code', 'refresh_token']);
+  });
+
+  test("works with the MCP SDK's own authorization server", async () => {
+    const app = express();
+    const { url, close } = await listen(app);
+    onTestFinished(close);
+    const provider = new DemoInMemoryAuthProvider((resource) => resource?.href === url);
+    const urls = { issuerUrl: new URL('/', url), resourceServerUrl: new URL(url) };
+    app.use(mcpAuthRouter({ provider, ...urls, scopesSupported: ['mcp:tools'] }));
+    const { accessToken, client } = await logIn('sdk', {}, { url });
+    expect(await provider.verifyAccessToken(accessToken)).toMatchObject({ scopes: ['mcp:tools'] });
+    expect(await provider.clientsStore.getClient(client.client_id)).toMatchObject({ scope: 'mcp:tools' });
   });
 
   test('ignores a redirect with another state, and reports a user who declines', async () => {

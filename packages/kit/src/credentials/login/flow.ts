@@ -3,6 +3,7 @@ import * as oauth from 'oauth4webapi';
 import type { LoginConfig } from '../../config/types.js';
 import { untilAborted } from '../../deadline.js';
 import type { Network } from '../../fetch.js';
+import { clientOf } from './client.js';
 import { type Discovered, discover, secure } from './discovery.js';
 import { clientAuth, failure, requestOptions, tokensOf } from './oauth.js';
 import { awaitRedirect } from './redirect.js';
@@ -27,7 +28,8 @@ export async function authorize(
   const redirect = await awaitRedirect(state, settings.redirectUri);
   const late = AbortSignal.timeout(PATIENCE_MINUTES * 60_000);
   try {
-    const client = await clientOf(settings, server, redirect.uri, network);
+    const { scope, prompt } = scopeAndPrompt(settings, found);
+    const client = await clientOf({ ...settings, scope, redirectUri: redirect.uri }, server, network);
     const query = {
       response_type: 'code',
       client_id: client.client_id,
@@ -36,7 +38,8 @@ export async function authorize(
       code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
       code_challenge_method: 'S256',
       resource,
-      ...scopeAndPrompt(settings, found),
+      scope,
+      prompt,
     };
     for (const [name, value] of Object.entries(query)) if (value) page.searchParams.set(name, value);
     await visit(page.href);
@@ -66,37 +69,4 @@ function scopeAndPrompt(settings: Settings, { server, scope: asked }: Discovered
   // OpenID gives a refresh token only with `consent`.
   const prompts = scopes.has('offline_access') ? ['login', 'consent'] : ['login'];
   return { scope: [...scopes].join(' '), prompt: settings.prompt ?? prompts.join(' ') };
-}
-
-async function clientOf(
-  { url, clientId, clientSecret }: Settings,
-  server: oauth.AuthorizationServer,
-  redirectUri: string,
-  network: Network,
-): Promise<StoredLogin['client']> {
-  const offered = server.token_endpoint_auth_methods_supported ?? ['none', 'client_secret_basic'];
-  if (clientId)
-    return { client_id: clientId, client_secret: clientSecret, secretInForm: !offered.includes('client_secret_basic') };
-  const advice = `Register a client there with the redirect URI ${redirectUri}, and pass --client-id and --redirect-uri`;
-  if (!server.registration_endpoint) throw new SetupError(`${server.issuer} does not register clients. ${advice}.`);
-  const method = ['none', 'client_secret_basic', 'client_secret_post'].find((known) => offered.includes(known));
-  const metadata = {
-    client_name: 'mcp-exposure',
-    application_type: 'native',
-    redirect_uris: [redirectUri],
-    response_types: ['code'],
-    grant_types: ['authorization_code', 'refresh_token'].filter(
-      (grant) => server.grant_types_supported?.includes(grant) ?? true,
-    ),
-    token_endpoint_auth_method: method,
-  };
-  try {
-    const sent = await oauth.dynamicClientRegistrationRequest(server, metadata, requestOptions(url, network));
-    const client = await oauth.processDynamicClientRegistrationResponse(sent);
-    const agreed = client.token_endpoint_auth_method ?? method;
-    const secret = agreed === 'none' ? undefined : client.client_secret?.toString();
-    return { client_id: client.client_id, client_secret: secret, secretInForm: agreed === 'client_secret_post' };
-  } catch (error) {
-    throw new SetupError(`${failure(`${server.issuer} did not register a client`, error).message}. ${advice}.`);
-  }
 }
