@@ -6,11 +6,12 @@
  */
 import { AsyncResource } from 'node:async_hooks';
 import { setImmediate } from 'node:timers/promises';
-import { compileVisibility, type Visibility } from './policy/visibility.js';
+import { refusalCodeOf } from './http/status.js';
 import type { Interceptor } from './server/context.js';
 import { defineServer, runtimeOf, type Server, type ServerOptions } from './server/define.js';
 import type { ExposureFilter } from './server/exposure.js';
 import { currentServer } from './server/holder.js';
+import { observers } from './server/service.js';
 import { memoryStore } from './state/memory.js';
 import { createHookHandler, type HookHandler } from './testing/handler.js';
 
@@ -35,6 +36,8 @@ export interface TestHooks {
   contexts(): Promise<{ ability: string; context: Record<string, string | string[] | null> }[]>;
   /** How often each tool and ability has run. */
   effects(): Promise<Record<string, number>>;
+  /** The code of the last refusal, as its caller got it. Forgets it. */
+  refusal(): Promise<{ code: string | null }>;
 }
 
 /** Servers under test, and the hooks into them. */
@@ -49,18 +52,24 @@ export interface TestRig {
 /** Readings that nobody collects are dropped, oldest first. */
 const MAX_READINGS = 10_000;
 
-/** Makes a rig. It adds an interceptor and a filter to each server, and wraps its visibility rules. */
+/**
+ * Makes a rig. It adds an interceptor and a filter to each server.
+ *
+ * @example
+ * ```js
+ * const rig = createTestRig();
+ * const handler = createHttpHandler(rig.defineServer({ id: 'shop', registry }), { authenticate });
+ * await check({ url: 'http://localhost/mcp', fetch: handler.fetch, principals, hooks: rig.hooks });
+ * ```
+ */
 export function createTestRig(): TestRig {
   const servers: Server[] = [];
   const calls: { during: Held; ended(): boolean; read(): Held }[] = [];
   const contexts: Awaited<ReturnType<TestHooks['contexts']>> = [];
   const effects = new Map<string, number>();
   const switchedOff = new Map<string, Server[]>();
-  let failing = false;
-
-  function assertWorking(): void {
-    if (failing) throw new Error('The outage hook is on.');
-  }
+  let repairs: (() => void)[] = [];
+  let refusal: string | null = null;
 
   const observe: Interceptor = async ({ server, signal, kind, name }, next) => {
     const read = (): Held => (currentServer() === server ? 'server' : currentServer() ? 'other' : 'empty');
@@ -76,21 +85,11 @@ export function createTestRig(): TestRig {
   };
 
   const record: ExposureFilter = (exposed, ability, { server, principalId, roles, siteId, path }) => {
-    assertWorking();
+    if (repairs.length > 0) fail();
     const context = { server: server?.id ?? null, principalId, roles: [...roles], siteId: siteId ?? null, path };
     keep(contexts, { ability: ability.name, context });
     return exposed;
   };
-
-  function breakable(rules: Visibility | undefined, owner: string): Visibility {
-    const { shows } = compileVisibility(rules, owner);
-    return {
-      visibleAll(items, context) {
-        assertWorking();
-        return shows(items, context);
-      },
-    };
-  }
 
   async function switchOff(tool: string): Promise<void> {
     for (const server of servers) {
@@ -110,8 +109,14 @@ export function createTestRig(): TestRig {
     policy: ({ tool, hidden }) => (hidden ? switchOff(tool) : putBack(tool)),
     pause: async ({ paused }) => void (await Promise.all(servers.map((server) => server.setPaused(paused)))),
     touch: async ({ uri }) => void (await Promise.all(servers.map((server) => server.resourceUpdated(uri)))),
-    async outage(input) {
-      failing = input.failing;
+    async outage({ failing }) {
+      for (const repair of repairs) repair();
+      repairs = failing ? servers.map(breakVisibility) : [];
+    },
+    async refusal() {
+      const code = refusal;
+      refusal = null;
+      return { code };
     },
     async holder() {
       const taken = calls.splice(0);
@@ -128,23 +133,34 @@ export function createTestRig(): TestRig {
     hooks,
     handler: ({ token }) => createHookHandler(hooks, token),
     defineServer(options) {
-      const { id, policy, filters = [], interceptors = [] } = options;
-      const surfaces = (['tools', 'prompts', 'resources'] as const).map((surface) => [
-        surface,
-        breakable(policy?.[surface], `Server "${id}": the ${surface} policy`),
-      ]);
+      const { filters = [], interceptors = [] } = options;
       const server = defineServer({
         ...options,
         // A run that is cut short must not leave the real server paused.
         store: options.store ?? memoryStore(),
-        policy: { ...policy, ...Object.fromEntries(surfaces) },
         filters: [record, ...filters],
         interceptors: [...interceptors, observe],
       });
       servers.push(server);
+      observers.set(server, (response) => {
+        refusal = (response && refusalCodeOf(response)) ?? refusal;
+        return response;
+      });
       return server;
     },
   };
+}
+
+function fail(): never {
+  throw new Error('The outage hook is on.');
+}
+
+/** Returns the repair. The rules are swapped and not wrapped, so that at other times the real ones are tested. */
+function breakVisibility(server: Server): () => void {
+  const { visibility } = runtimeOf(server).filter.policy;
+  const working = { ...visibility };
+  for (const kind of Object.keys(working)) Object.assign(visibility, { [kind]: { custom: true, shows: fail } });
+  return () => void Object.assign(visibility, working);
 }
 
 function keep<T>(readings: T[], reading: T): void {

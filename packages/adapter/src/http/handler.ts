@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Awaitable } from '../deadline.js';
 import { authenticationRequired, identify } from '../policy/identify.js';
+import { assertKeys } from '../policy/keys.js';
 import type { Principal } from '../policy/principal.js';
-import { assertKeys } from '../policy/visibility.js';
 import { INVALID_REQUEST, RpcError } from '../protocol/errors.js';
 import type { Service } from '../state/service.js';
 import { type Channel, fetchChannel, nodeChannel, type RequestHead } from './channel.js';

@@ -8,8 +8,12 @@ const MODERN_STATUS = new Map([
   [MISSING_CLIENT_CAPABILITY, 400],
 ]);
 
-export function statusOf({ result, error }: RpcResponse, modern: boolean): number {
-  const refusal = error ? error.data : Object(result?._meta)['mcp-exposure/error'];
-  if (isOutage(Object(refusal).code)) return 503;
-  return (modern && MODERN_STATUS.get(error?.code ?? 0)) || 200;
+/** The code of the refusal that a response carries, as an error or as a tool's result. */
+export function refusalCodeOf({ result, error }: RpcResponse): string | undefined {
+  return Object(error ? error.data : Object(result?._meta)['mcp-exposure/error']).code;
+}
+
+export function statusOf(response: RpcResponse, modern: boolean): number {
+  if (isOutage(refusalCodeOf(response))) return 503;
+  return (modern && MODERN_STATUS.get(response.error?.code ?? 0)) || 200;
 }

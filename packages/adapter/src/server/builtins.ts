@@ -4,6 +4,7 @@ import { type AbilityEntry, type AnyAbility, abilityEntry } from './registry/ent
 
 const READ_ONLY = { readOnlyHint: true, destructiveHint: false, idempotentHint: true };
 const string = { type: 'string' };
+const counts = { type: 'object', additionalProperties: { type: 'integer' } };
 const abilityName = { type: 'string', description: "The ability's full name, as namespace/name" };
 
 function object(required: Record<string, JsonSchema>, optional: Record<string, JsonSchema> = {}): JsonSchema {
@@ -56,9 +57,6 @@ export const SITE_INFO = builtin({
   name: 'mcp-adapter/get-site-info',
   toolName: SITE_INFO_TOOL,
   label: 'Get Site Info',
-  description: 'Describes this server: its tier, and how many tools each gate withholds from you.',
-  output: object(
-    { id: string, name: string, tier: string, tools: { type: 'object', additionalProperties: { type: 'integer' } } },
-    { description: string },
-  ),
+  description: 'Describes this server: its tier, and how many tools and abilities each gate withholds from you.',
+  output: object({ id: string, name: string, tier: string, tools: counts, abilities: counts }, { description: string }),
 });

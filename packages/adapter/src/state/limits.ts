@@ -1,4 +1,4 @@
-import { assertKeys } from '../policy/visibility.js';
+import { assertKeys } from '../policy/keys.js';
 
 /** How much one principal, or all the principals of one site, may hold. */
 export interface Quota {

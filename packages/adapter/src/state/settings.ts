@@ -1,6 +1,6 @@
 import type { Awaitable } from '../deadline.js';
+import { assertKeys } from '../policy/keys.js';
 import { assertTier, reaches, type Tier } from '../policy/tiers.js';
-import { assertKeys } from '../policy/visibility.js';
 import { type Deployment, SWITCH, valueInForce } from './choices.js';
 import type { Events, ServerEvent } from './events.js';
 import type { Keeper } from './keeper.js';

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -23,7 +23,7 @@ test.each([
   for (const file of ['dist', 'package.json']) {
     cpSync(at(`../../${file}`), join(project, 'node_modules/@mcp-exposure/adapter', file), { recursive: true });
   }
-  for (const name of ['ajv', 'ajv-formats', 'lru-cache', sdk]) {
+  for (const name of [...Object.keys(JSON.parse(readFileSync(at('../../package.json'), 'utf8')).dependencies), sdk]) {
     const link = join(project, 'node_modules', name);
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(at(`../../../../node_modules/${name}`), link, 'junction');

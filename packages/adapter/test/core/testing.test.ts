@@ -20,7 +20,7 @@ test('the policy and outage hooks put back what was there', async () => {
   expect(await alice.tools()).toEqual(before.filter((name) => name !== 'a-on'));
   for (const tool of ['a-on', 'a-off']) await hooks.policy({ tool, hidden: false });
   await hooks.outage({ failing: true });
-  expect(await alice.tools()).toEqual([]);
+  expect(codeOf(await alice.request('tools/list'))).toBe('policy_unavailable');
   await hooks.outage({ failing: false });
   expect(await alice.tools()).toEqual(before);
   expect(before.filter((name) => name.startsWith('a-'))).toEqual(['a-on']);
@@ -35,6 +35,13 @@ test('readings cover what ran, and are forgotten once read', async () => {
     { ability: 'a/on', context: { server: 'test', principalId: 'alice', roles: [], siteId: null, path: 'execute' } },
   ]);
   expect([await hooks.holder(), await hooks.contexts()]).toEqual([{ during: [], after: [] }, []]);
+});
+
+test('the refusal hook gives the last code that a caller got, once', async () => {
+  const { alice, hooks } = rigged();
+  await alice.execute('a/off');
+  await alice.call('a-on');
+  expect([await hooks.refusal(), await hooks.refusal()]).toEqual([{ code: 'ability_not_public_mcp' }, { code: null }]);
 });
 
 test('over HTTP the hooks need their token, and the MCP handler does not serve them', async () => {

@@ -1,4 +1,4 @@
-import { assertKeys } from '../../policy/visibility.js';
+import { assertKeys } from '../../policy/keys.js';
 import { addOnce, type Catalog } from './catalog.js';
 import type { Ability, Category } from './definitions.js';
 

@@ -1,6 +1,7 @@
 import { isThenable } from '../../deadline.js';
+import type { Item } from '../../policy/item.js';
+import { assertKeys } from '../../policy/keys.js';
 import { assertTier, type Tier } from '../../policy/tiers.js';
-import { assertKeys, type Item } from '../../policy/visibility.js';
 import type { Definition } from './definitions.js';
 
 const KEYS = [

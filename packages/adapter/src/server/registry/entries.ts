@@ -1,5 +1,6 @@
+import type { Item } from '../../policy/item.js';
+import { assertKeys } from '../../policy/keys.js';
 import { normalUri } from '../../policy/uri.js';
-import { assertKeys, type Item } from '../../policy/visibility.js';
 import { admitPreview, admitToken, CONFIRM_TOKEN, underResult } from '../../protocol/advertise.js';
 import { assertValidMarks, type MirroredArgument, mirroredArguments } from '../../protocol/mirrored.js';
 import { type CompiledSchema, compileSchema } from '../../protocol/schema.js';
