@@ -1,4 +1,5 @@
 import { getSystemErrorMap } from 'node:util';
+import { treeKiller } from '@mcp-exposure/probe';
 import spawn from 'cross-spawn';
 
 export interface Subprocess {
@@ -13,6 +14,14 @@ export interface Subprocess {
 // In a group of its own, a Ctrl-C does not stop a hook half-way, and a timeout ends its children too.
 const detached = process.platform !== 'win32';
 
+function killGroup(pid: number): void {
+  try {
+    process.kill(-pid, 'SIGKILL');
+  } catch {
+    // It has ended already.
+  }
+}
+
 /** Runs a command without a shell, and resolves to what it printed. */
 export function runCommand([program = '', ...args]: readonly string[], options: Subprocess): Promise<string> {
   return new Promise((resolve, reject) => {
@@ -21,12 +30,11 @@ export function runCommand([program = '', ...args]: readonly string[], options: 
     let size = 0;
     let errors = '';
 
+    // treeKiller also ends what a command leaves running, which for a hook may be the database that it restarted.
+    const endTree = detached ? undefined : treeKiller(child);
     function kill(): void {
-      try {
-        if (child.pid) process.kill(detached ? -child.pid : child.pid, 'SIGKILL');
-      } catch {
-        // It has ended already.
-      }
+      if (endTree) endTree('SIGKILL');
+      else if (child.pid) killGroup(child.pid);
     }
     function settle(failure?: string): void {
       clearTimeout(timer);
