@@ -42,7 +42,6 @@ export function createReply(channel: Channel): Reply {
 
   function end(status: number, message?: object): void {
     if (ended) return;
-    if (status === 503) headers['retry-after'] = '1';
     if (stream) {
       for (const one of [message ?? []].flat()) send(one);
       stream.end();

@@ -32,11 +32,7 @@ describe.each([
       await server.setEnabled('shop-list', false);
       await vi.waitFor(() => expect(log[0].event).toBe('authentication_unavailable'), 20_000);
       const response = await alice.send('tools/list');
-      expect([response.status, response.headers.get('retry-after'), response.headers.get('www-authenticate')]).toEqual([
-        503,
-        '1',
-        null,
-      ]);
+      expect([response.status, response.headers.get('www-authenticate')]).toEqual([503, null]);
       expect(await response.text()).not.toContain('ldap');
 
       authenticate.mockReset();
