@@ -216,7 +216,7 @@ describe.skipIf(!hasOpenssl)('TLS (needs openssl)', () => {
     const tls = { ca: 'certs/ca.pem' };
     for (const [config, advice] of [
       [twoCallers(url), 'Set tls.ca in the config, or NODE_EXTRA_CA_CERTS'],
-      [{ ...twoCallers(url), tls }, 'set tls.cert and tls.key'],
+      [{ ...twoCallers(url), tls, limits: { retryMs: 0 } }, 'set tls.cert and tls.key'],
       [{ ...twoCallers(url.replace('shop.test', 'other.test')), tls }, 'is for another host'],
       [twoCallers(shop.url.replace('http', 'https')), 'Write the URL with http://'],
     ]) {
