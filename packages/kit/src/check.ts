@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { CallLevel } from '@mcp-exposure/probe';
+import { type Progress, type RunOptions, runChecks, type Writers } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import { type Loaded, load, type Source, sourceOf } from './config/load.js';
 import { resolvePlan } from './config/plan.js';
@@ -13,14 +14,10 @@ import { Secrets } from './credentials/secrets.js';
 import { untilAborted } from './deadline.js';
 import type { Report, ReportedCheck } from './report.js';
 import { printableLines } from './reporters/printable.js';
-import { type Progress, type RunOptions, runChecks, type Writers } from './runner.js';
 import { allChecks, selectChecks } from './select.js';
 import { applyBaseline, readBaseline, writeBaseline } from './stored/baseline.js';
 import { activePath, storedPath } from './stored/file.js';
 import { readLock } from './stored/lock.js';
-
-const none = { hidden: 0, tried: 0 };
-const NOTHING = { tools: none, prompts: none, resources: none, abilities: none };
 
 /** Settings for one run. They take the place of the config's keys of the same name. */
 export interface CheckOptions {
@@ -132,7 +129,7 @@ export async function run(
       seed,
       status: 'inconclusive',
       reason: outcome.undecided,
-      coverage: outcome.coverage ?? NOTHING,
+      coverage: outcome.coverage,
       writers: asked.writers,
       config: loaded.file,
       flags: [...flagsOf(loaded, callers), ...(asked.agreed ? ['--calls', 'invalid'] : [])],

@@ -1,3 +1,4 @@
+export type { Progress } from '@mcp-exposure/probe';
 export { type Check, defineCheck, part, requests, SetupError, succeeded, tryAll } from '@mcp-exposure/probe';
 export { attempts, verify } from '@mcp-exposure/suites';
 export { type CheckOptions, check } from './check.js';
@@ -12,4 +13,3 @@ export {
   type TlsConfig,
 } from './config/types.js';
 export type { Report, ReportedCheck, ReportedFinding, ReportedPrincipal } from './report.js';
-export type { Progress } from './runner.js';

@@ -1,5 +1,4 @@
-import type { CheckResult, Coverage, Finding, MatrixRow } from '@mcp-exposure/probe';
-import type { Writers } from './runner.js';
+import type { CheckResult, Coverage, Finding, MatrixRow, Writers } from '@mcp-exposure/probe';
 
 /** How a principal reaches the server, with `${ENV}` names in place of credentials. */
 export interface ReportedPrincipal {

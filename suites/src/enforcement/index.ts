@@ -2,6 +2,7 @@ import type { Check } from '@mcp-exposure/probe';
 import { abilities } from './abilities.js';
 import { beforeValidation } from './before-validation.js';
 import { call } from './call.js';
+import { capabilities } from './capabilities.js';
 import { envelopes } from './envelopes.js';
 import { failClosed } from './fail-closed.js';
 import { indirect } from './indirect.js';
@@ -18,6 +19,7 @@ export const enforcement: readonly Check[] = [
   spellings,
   envelopes,
   indirect,
+  capabilities,
   listedIsCallable,
   updates,
   failClosed,

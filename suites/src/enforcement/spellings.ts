@@ -24,11 +24,23 @@ const NAMES: Spellings = {
   ...ANY,
   'with hyphens for separators': (name) => name.replace(/[_./]/g, '-'),
   'with underscores for separators': (name) => name.replace(/[-./]/g, '_'),
-  'with a slash for its first separator': (name) => name.replace(/[-_.]/, '/'),
-  'with a dot for its first separator': (name) => name.replace(/[-_/]/, '.'),
   'with a full-width letter': (name) =>
     name.replace(/[a-z]/i, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0)),
-  'without its namespace': (name) => name.replace(/^.+?(\.|\/|__|:)(?=.)/, ''),
+  'without its prefix': (name) => name.replace(/^.+?(\.|\/|__|:)(?=.)|^[^_-]+[_-](?=.)/, ''),
+};
+
+const JOINTS = { 'a slash': '/', 'a dot': '.', 'a colon': ':', 'two underscores': '__' };
+
+/** Gateways and frameworks rename tools, and so have more ways to find one. */
+const TOOLS: Spellings = {
+  ...NAMES,
+  ...Object.fromEntries(
+    Object.entries(JOINTS).map(([words, joint]) => [
+      `with ${words} for its first separator`,
+      (name: string) => name.replace(/__|[-_./:]/, joint),
+    ]),
+  ),
+  'in camel case': (name) => name.replace(/[-_./]+(.)/g, (_, first: string) => first.toUpperCase()),
 };
 
 const URIS: Spellings = {
@@ -92,7 +104,7 @@ function variantsOf(survey: Survey, target: Target, ask: Ask, owners: Map<string
   const { kind, name } = target.item;
   const { subject } = survey.usage(target.item);
   const addressed = kind === 'resource' || kind === 'template';
-  const all = addressed ? { ...URIS, ...climbs(target) } : { ...NAMES, ...(kind === 'tool' && prefixes(target)) };
+  const all = addressed ? { ...URIS, ...climbs(target) } : kind === 'tool' ? { ...TOOLS, ...prefixes(target) } : NAMES;
   const seen = new Set([subject()]);
   const variants: Variants = {};
   for (const [how, spell] of Object.entries(all)) {

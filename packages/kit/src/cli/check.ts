@@ -1,6 +1,6 @@
+import type { Writers } from '@mcp-exposure/probe';
 import { SetupError } from '@mcp-exposure/probe';
 import { type CheckOptions, run } from '../check.js';
-import type { Writers } from '../runner.js';
 import { storedPath } from '../stored/file.js';
 import { dryRun } from './dry-run.js';
 import { exitCodes, type Invocation } from './invocation.js';

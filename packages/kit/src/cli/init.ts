@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, relative, sep } from 'node:path';
+import type { Surveyed } from '@mcp-exposure/probe';
 import { SetupError } from '@mcp-exposure/probe';
 import { load } from '../config/load.js';
 import { defaultConfigs } from '../config/read.js';
 import { tokenVariable } from '../credentials/login/issuer.js';
 import type { Secrets } from '../credentials/secrets.js';
 import { fileError } from '../files.js';
-import type { Surveyed } from '../runner.js';
 import { surfaces } from '../select.js';
 import { exitCodes, type Invocation } from './invocation.js';
 import { starterFrom, type Told } from './offers.js';

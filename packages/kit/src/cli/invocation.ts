@@ -1,5 +1,5 @@
+import type { Progress } from '@mcp-exposure/probe';
 import type { Secrets } from '../credentials/secrets.js';
-import type { Progress } from '../runner.js';
 
 /** What every command shares with `main`. */
 export interface Invocation {

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
+import type { Writers } from '@mcp-exposure/probe';
 import { count, INVALID_CALLS, validation } from '../reporters/wording.js';
-import type { Writers } from '../runner.js';
 import { tell } from './terminal.js';
 
 /** Some CI systems give a job a terminal, with nobody at it. */

@@ -1,10 +1,9 @@
 import { dirname, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { MatrixRow } from '@mcp-exposure/probe';
+import type { MatrixRow, Surveyed } from '@mcp-exposure/probe';
 import { stringify } from 'yaml';
 import type { Config, PrincipalConfig } from '../config/types.js';
 import { printable } from '../reporters/index.js';
-import type { Surveyed } from '../runner.js';
 import { surfaces } from '../select.js';
 import type { FlagPrincipals } from './target.js';
 

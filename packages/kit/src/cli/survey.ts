@@ -1,9 +1,9 @@
 import type { MatrixRow, Plan } from '@mcp-exposure/probe';
+import { type Surveyed, surveyOnly } from '@mcp-exposure/probe';
 import type { Loaded } from '../config/load.js';
 import { resolvePlan } from '../config/plan.js';
 import { redactNames, redactText } from '../credentials/redact.js';
 import { untilAborted } from '../deadline.js';
-import { type Surveyed, surveyOnly } from '../runner.js';
 import type { Lock } from '../stored/lock.js';
 import type { Invocation } from './invocation.js';
 import { table, tell } from './terminal.js';

@@ -1,8 +1,8 @@
 import { Console } from 'node:console';
 import { Writable } from 'node:stream';
+import type { Progress } from '@mcp-exposure/probe';
 import { Interrupted } from '../interrupt.js';
 import { printable, printableLines, withoutCommands } from '../reporters/printable.js';
-import type { Progress } from '../runner.js';
 
 /** Resolves once the text has left the process, so that exiting cannot cut it short on a pipe. */
 export const print = (text: string): Promise<void> =>

@@ -1,4 +1,4 @@
-import type { Writers } from '../runner.js';
+import type { Writers } from '@mcp-exposure/probe';
 
 export const count = (amount: number, noun: string): string =>
   `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;

@@ -5,7 +5,9 @@ import { digest } from '../model/digest.js';
 import type { Plan, Principal } from '../model/plan.js';
 import type { CheckResult } from '../model/result.js';
 import { gatherCallers } from '../survey/callers.js';
+import type { FurtherTools } from '../survey/further-tools.js';
 import { chooseTargets, findHidden, fleetingResources, indexHidden } from '../survey/hidden.js';
+import { activates } from '../survey/hints.js';
 import { type Catalogue, catalogue, describeAbilities } from '../survey/items.js';
 import type { Caller, Item, Kind, Target } from '../survey/model.js';
 import { suggestedValues, type Usage, usages } from '../survey/usage.js';
@@ -14,6 +16,8 @@ import type { Guise } from '../wire/guise.js';
 import type { Login } from '../wire/login.js';
 import type { McpRequest } from '../wire/message.js';
 import type { Traffic } from '../wire/traffic.js';
+import { listAsCapable } from './capable.js';
+import { learnCatalogues } from './catalogues.js';
 import { findChallenged } from './challenges.js';
 import { noticing, reconnect, repeated, sentinelCandidates } from './means.js';
 import { emptyMemory, forget, type Memory } from './memory.js';
@@ -32,14 +36,18 @@ export interface Survey {
   memory: Memory;
   /** Each principal in each era: the named ones, then the anonymous one. */
   callers: readonly Caller[];
+  /** The same callers' tools, as a client that declares every capability is listed them. */
+  capable: readonly Caller[];
   items: Catalogue;
   /** Where only a sample of the hidden resources is probed. */
   coverage: NonNullable<CheckResult['coverage']>;
   /** The targets to probe. */
   hidden(...kinds: Kind[]): Target[];
+  /** The hidden tools that no list has, and only a search shows. A plain call may not reach them. */
+  catalogued: readonly Target[];
   /** The names of all that is hidden from a caller, sampled or not. */
   hiddenFrom(caller: Caller, kind: Kind): ReadonlySet<string>;
-  /** The read-only items that a caller is listed and that are not hidden from it. */
+  /** The read-only items that a caller is listed and that are not hidden from it, but for tools that would change its list. */
   usable(caller: Caller, kind: Kind): Item[];
   usage(item: Item): Usage;
   /** The templates that a caller lists and that cover a URI. */
@@ -65,7 +73,7 @@ export interface Survey {
 }
 
 export interface SurveyOptions {
-  /** With `nothing` no tool is called, and with `abilities` only the two that list and describe them. */
+  /** With `nothing` no tool is called, and with `abilities` only those that list, describe and search. */
   calling?: 'nothing' | 'abilities';
   /** Is shown every exchange, whole. */
   watch?(reply: Reply): void;
@@ -81,8 +89,9 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
   const items = catalogue(plan, callers);
   const fleeting = await fleetingResources(plan, callers, items);
   await describeAbilities(plan, items);
-  const all = findHidden(plan, callers, items, fleeting);
-  const { targets, coverage } = chooseTargets(plan, all, items);
+  let all = findHidden(plan, callers, items, fleeting);
+  const chosen = chooseTargets(plan, all, items);
+  let { targets } = chosen;
   let hiddenFrom = indexHidden(all);
 
   const known = calling === 'nothing' ? new Map() : await suggestedValues(items);
@@ -99,8 +108,10 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
     path,
     memory,
     callers,
+    capable: [],
     items,
-    coverage,
+    catalogued: [],
+    coverage: chosen.coverage,
     usage,
     scene: path.scene,
     notes: traffic.notes,
@@ -108,7 +119,11 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
     hiddenFrom: (caller, kind) => hiddenFrom(caller, kind),
     usable: (caller, kind) =>
       [...items[kind].values()].filter(
-        ({ name, readOnly, listers }) => readOnly && listers.includes(caller) && !hiddenFrom(caller, kind).has(name),
+        (item) =>
+          item.readOnly &&
+          item.listers.includes(caller) &&
+          !hiddenFrom(caller, kind).has(item.name) &&
+          !activates(item),
       ),
     templatesOver: (caller, uri) =>
       [...caller.lists.template.items.keys()].filter((name) => remember(covering, name, () => coveredBy(name))(uri)),
@@ -136,15 +151,38 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
     repeated: (caller, method, observe) => repeated(path.lineOf(caller.connection), method, observe),
   };
   path.candidates = (connection, method) => sentinelCandidates(survey, connection, method);
-  path.clear = enforcing({
-    plan,
-    usage,
-    runnable: [...items.tool.values(), ...items.ability.values()],
-    // A principal that a check has made up may use nothing.
-    hides: (principal, { kind, name }) =>
-      callers.every((caller) => caller.principal !== principal || hiddenFrom(caller, kind).has(name)),
-    halted: () => memory.halted,
-  });
+  const rule = (): Path['clear'] =>
+    enforcing({
+      plan,
+      usage,
+      runnable: [...items.tool.values(), ...items.ability.values()],
+      // A principal that a check has made up may use nothing.
+      hides: (principal, { kind, name }) =>
+        callers.every((caller) => caller.principal !== principal || hiddenFrom(caller, kind).has(name)),
+      halted: () => memory.halted,
+    });
+  path.clear = rule();
+
+  /** Makes items of tools that no plain list holds. Each takes the place of what only the config or the lock knew. */
+  function takeIn({ items: found, hidden }: FurtherTools): void {
+    for (const item of found) items.tool.set(item.name, item);
+    const current = ({ item }: Target): boolean => items[item.kind].get(item.name) === item;
+    const plainly = hidden.flatMap((target) =>
+      callers.filter(({ principal }) => principal === target.caller.principal).map((caller) => ({ ...target, caller })),
+    );
+    [all, targets] = [[...all.filter(current), ...hidden, ...plainly], targets.filter(current)];
+    hiddenFrom = indexHidden(all);
+    path.clear = rule();
+  }
+  const capable = await listAsCapable(survey);
+  takeIn(capable);
+  targets.push(...capable.hidden);
+  survey.capable = capable.callers;
+  if (calling !== 'nothing') {
+    const catalogues = await learnCatalogues(survey);
+    takeIn(catalogues);
+    survey.catalogued = catalogues.hidden;
+  }
 
   const challenged = calling ? [] : await findChallenged(survey);
   if (challenged.length > 0) {

@@ -35,7 +35,7 @@ export function coverageOf(survey: Survey): Coverage {
 
 /** What `calls: invalid` would add, if anything. With `learn`, a read-only tool is called to see it validate. */
 export async function writersOf(survey: Survey, learn: boolean): Promise<Writers | undefined> {
-  const held = survey.hidden('tool', 'ability').filter(({ item }) => {
+  const held = [...survey.hidden('tool', 'ability'), ...survey.catalogued].filter(({ item }) => {
     const { calls, invalid } = survey.usage(item);
     return calls === 'none' && invalid.length > 0 && !acceptedUntried(survey.plan, item);
   });

@@ -58,7 +58,7 @@ const NOTHING_HIDDEN =
   'nothing was hidden from any named principal, so there was nothing to check: ' +
   'use principals with different rights, or name items under `hidden`';
 
-function whoSeesWhat({ plan, callers, items }: Survey): Omit<Surveyed, 'calls'> {
+function whoSeesWhat({ plan, callers, capable, items }: Survey): Omit<Surveyed, 'calls'> {
   const protocols = plan.principals.map((principal) => [
     principal.name,
     callers.filter((caller) => caller.principal === principal && caller.admitted).map(({ protocol }) => protocol),
@@ -72,7 +72,7 @@ function whoSeesWhat({ plan, callers, items }: Survey): Omit<Surveyed, 'calls'> 
         visibleTo: [...new Set(listers.map((caller) => caller.name))],
       })),
     ),
-    listed: callers.flatMap(({ name: principal, lists }) =>
+    listed: [...callers, ...capable].flatMap(({ name: principal, lists }) =>
       KINDS.flatMap((kind) =>
         [...lists[kind].items].map(([name, entry]) => {
           const definition = kind === 'ability' ? { ...items.ability.get(name)?.definition, ...entry } : entry;
@@ -87,7 +87,7 @@ function whoSeesWhat({ plan, callers, items }: Survey): Omit<Surveyed, 'calls'> 
 }
 
 /** Checks that hold callers apart in what they own, which takes no difference between their lists. */
-const BEYOND_LISTS = /^(tenancy\/|enforcement\/(refused|arguments)$)/;
+const BEYOND_LISTS = /^(tenancy\/|enforcement\/(refused|arguments|indirect)$)/;
 
 /** Why the run cannot pass, whatever its checks say. */
 function doubtAbout(
