@@ -9,12 +9,12 @@ import {
   SetupError,
   SURFACE_OF,
   type Surface,
+  type Surveyed,
 } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import { mapText } from '../credentials/redact.js';
 import type { Secrets } from '../credentials/secrets.js';
 import { shownPath } from '../files.js';
-import type { Surveyed } from '../runner.js';
 import { surfaces } from '../select.js';
 import { definitionOf, recordOf } from './definition.js';
 import { byText, readStored, writeStored } from './file.js';

@@ -1,9 +1,0 @@
-export {
-  type Progress,
-  type Run,
-  type RunOptions,
-  runChecks,
-  type Surveyed,
-  surveyOnly,
-  type Writers,
-} from '@mcp-exposure/probe';
