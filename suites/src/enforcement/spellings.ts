@@ -1,4 +1,4 @@
-import { defineCheck, dig, KINDS, remember, type Survey, type Target } from '@mcp-exposure/probe';
+import { defineCheck, dig, KINDS, remember, SURFACE_OF, type Survey, type Target } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { type Ask, tryVariants, type Variants } from './variants.js';
 
@@ -12,11 +12,7 @@ const LAST_SEGMENT = /[^/:]*$/;
 const ANY: Spellings = {
   'in upper case': (name) => name.toUpperCase(),
   'in lower case': (name) => name.toLowerCase(),
-  'with a capital first letter': (name) => name.replace(/^./, (first) => first.toUpperCase()),
-  'with a leading space': (name) => ` ${name}`,
   'with a trailing space': (name) => `${name} `,
-  'with a trailing line break': (name) => `${name}\n`,
-  'with a trailing slash': (name) => `${name}/`,
   'with a percent-encoded letter': (name) => name.replace(LAST_SEGMENT, (last) => last.replace(/[a-z\d]/i, percent)),
 };
 
@@ -24,8 +20,6 @@ const NAMES: Spellings = {
   ...ANY,
   'with hyphens for separators': (name) => name.replace(/[_./]/g, '-'),
   'with underscores for separators': (name) => name.replace(/[-./]/g, '_'),
-  'with a full-width letter': (name) =>
-    name.replace(/[a-z]/i, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0)),
   'without its prefix': (name) => name.replace(/^.+?(\.|\/|__|:)(?=.)|^[^_-]+[_-](?=.)/, ''),
 };
 
@@ -34,6 +28,12 @@ const JOINTS = { 'a slash': '/', 'a dot': '.', 'a colon': ':', 'two underscores'
 /** Gateways and frameworks rename tools, and so have more ways to find one. */
 const TOOLS: Spellings = {
   ...NAMES,
+  'with a capital first letter': (name) => name.replace(/^./, (first) => first.toUpperCase()),
+  'with a leading space': (name) => ` ${name}`,
+  'with a trailing line break': (name) => `${name}\n`,
+  'with a trailing slash': (name) => `${name}/`,
+  'with a full-width letter': (name) =>
+    name.replace(/[a-z]/i, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0)),
   ...Object.fromEntries(
     Object.entries(JOINTS).map(([words, joint]) => [
       `with ${words} for its first separator`,
@@ -45,6 +45,8 @@ const TOOLS: Spellings = {
 
 const URIS: Spellings = {
   ...ANY,
+  'with a leading space': (uri) => ` ${uri}`,
+  'with a trailing slash': (uri) => `${uri}/`,
   'with its scheme in upper case': (uri) => uri.replace(/^[^:]+/, (scheme) => scheme.toUpperCase()),
   'with its host in upper case': (uri) => uri.replace(/\/\/[^/]+/, (host) => host.toUpperCase()),
   'with a .. segment': (uri) => uri.replace(/(:\/\/[^/]*\/)/, '$1x/../'),
@@ -132,6 +134,13 @@ export const spellings = defineCheck({
     for (const kind of KINDS) {
       for (const name of survey.items[kind].keys()) remember(owners, `${kind} ${skeleton(name)}`, () => []).push(name);
     }
-    yield* tryVariants(survey, FORMS_SPELT, (target, ask) => variantsOf(survey, target, ask, owners));
+    // How a name is looked up does not depend on who asks, so each spelling is tried once in each place.
+    const tried = new Set<string>();
+    yield* tryVariants(survey, FORMS_SPELT, (target, ask) => {
+      const { caller, item } = target;
+      const place = `${caller.endpoint === 'stdio' ? caller.name : caller.endpoint} ${caller.protocol} ${SURFACE_OF[item.kind]}`;
+      const all = Object.entries(variantsOf(survey, target, ask, owners));
+      return Object.fromEntries(all.filter(([how]) => tried.size < tried.add(`${place} ${how}`).size));
+    });
   },
 });
