@@ -1,5 +1,6 @@
 import {
   type Attempt,
+  acceptedUntried,
   activates,
   as,
   type Caller,
@@ -51,7 +52,8 @@ function through(survey: Survey, door: Door, target: Target, runs: boolean): Att
 
 function verdict(survey: Survey, trial: Trial): Part {
   const { target, key, invalid, gives } = trial.attempt;
-  if (invalid && trial.outcome === 'schema') return part.untried(target.item, 'all');
+  // Validation may have answered, so an incomplete call cannot show whether a gate stands behind it.
+  if (invalid && (trial.outcome === 'schema' || trial.outcome === 'unclear')) return part.untried(target.item, 'all');
   if (trial.outcome === 'blind') return part.skip('no way round reaches these tools, even for their owner');
   const found = (target.disclosure === 'conceal' ? concealed : enforced)(survey, trial, key);
   return 'cause' in found ? { ...found, cause: `indirect-${key === 'directly' ? 'call' : gives}-ungated` } : found;
@@ -164,7 +166,14 @@ function uncalled(survey: Survey, passed: boolean): Part[] {
   const dispatchers = forbidden.filter((item) => hintsOf(item).runs);
   const searches = forbidden.filter((item) => hintsOf(item).looksUp && hintsOf(item).named);
   const fronted = (searches.length > 0 && tools.some((item) => hintsOf(item).runs)) || survey.catalogued.length > 0;
-  if (fronted) return [...searches, ...dispatchers].map((item) => part.untried(item, 'all'));
+  if (fronted) {
+    const held = [...searches, ...dispatchers];
+    const settle = `arguments: { ${held.map(({ name }) => `${JSON.stringify(name)}: {}`).join(', ')} }`;
+    const reason = 'tools seem to stand behind a search, and the tools that reach them are not marked read-only';
+    return held.map((item) =>
+      acceptedUntried(survey.plan, item) ? part.untried(item, 'all') : part.undecided(reason, item.name, { settle }),
+    );
+  }
   const names = [...dispatchers, ...forbidden.filter((item) => hintsOf(item).named && activates(item))].map(
     ({ name }) => name,
   );

@@ -62,10 +62,9 @@ export const counts = ({ checks }: Report): string =>
 
 /** What holds for the whole run, and the next step if safety held anything back. */
 export function remarks(report: Report): string[] {
-  const [level] = neededCalls(report);
   return [
     ...(report.reason ? [report.reason.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, '.')] : []),
-    ...(level ? [`To try the rest, pass --calls ${level}.`] : []),
+    ...(neededCalls(report).includes('invalid') ? ['To try the rest, pass --calls invalid.'] : []),
   ];
 }
 

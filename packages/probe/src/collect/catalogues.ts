@@ -26,6 +26,8 @@ const SHORT_LIST = 4;
 /** Searches cut their results to about this many. */
 const SHORTEST_CUT = 3;
 const MOST_QUERIES = 40;
+/** After this many queries in a row that find nothing new, the search is taken to have no more. */
+const PATIENCE = 12;
 const MOST_RESULTS = 100;
 const WORDS =
   `get list read search create update delete export admin user report status show view find set add remove send run
@@ -77,7 +79,7 @@ async function explore(survey: Survey, search: Search): Promise<void> {
   // A search by rank takes several words at once, and any other would look for the phrase.
   const wordsPerQuery = answers.size === OPENERS.length ? 3 : 1;
   const asked = new Set<string>();
-  while (answers.size < MOST_QUERIES) {
+  for (let fruitless = 0; answers.size < MOST_QUERIES && fruitless < PATIENCE; ) {
     const seen = ['name', 'description'].flatMap((key) =>
       unlisted().flatMap((entry) => spaced(String(entry[key] ?? '')).match(/\p{L}{4,}/gu) ?? []),
     );
@@ -88,6 +90,7 @@ async function explore(survey: Survey, search: Search): Promise<void> {
     if (words.length === 0) return;
     for (const word of words) asked.add(word);
     await find(survey, search, words.join(' '));
+    fruitless = foundBy(search).size > found.size ? 0 : fruitless + 1;
   }
 }
 
