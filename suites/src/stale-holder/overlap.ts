@@ -1,7 +1,6 @@
 import { defineCheck, type McpRequest, type Part, type Survey } from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
 import { pause } from '../verifiers/waiting.js';
-import { misdelivery } from './delivery.js';
 import { endingsOf } from './endings.js';
 import { NO_PAIRS, pairsOf } from './pairs.js';
 import { look, type Scene, stage } from './scene.js';
@@ -64,17 +63,13 @@ export async function inOverlap(survey: Survey, pair: Pair): Promise<Part> {
 export const overlap = defineCheck({
   id: 'stale-holder/overlap',
   requirement:
-    "While principals' requests overlap, also with equal JSON-RPC ids, each gets its own view, and no answer or notification goes to the wrong one.",
+    "While principals' requests overlap, also with equal JSON-RPC ids, each gets its own view, and no answer goes to the wrong one.",
   source: exposureFilter,
   fix: 'Keep the caller in the request, as an argument or in request-local storage, never in a variable that requests share. Give each session or request its own server and transport objects.',
   nothingToTry: NO_PAIRS,
   async *run({ survey }) {
     if (survey.plan.limits.concurrency < 2)
       return yield { status: 'inconclusive', reason: 'requests cannot overlap while limits.concurrency is 1' };
-    for (const pair of pairsOf(survey)) {
-      const verdict = await inOverlap(survey, pair);
-      yield verdict;
-      if (verdict.status === 'pass' && pair.leads) yield* misdelivery(survey, pair);
-    }
+    for (const pair of pairsOf(survey)) yield await inOverlap(survey, pair);
   },
 });

@@ -93,7 +93,7 @@ export function validArguments(schema: unknown): JsonObject {
  * Arguments that a validating server must reject, if there are any: none at all, where one is required. A wrong value
  * may be coerced, and a missing one that has a default or may be null may be filled in, and then the tool would run.
  */
-export function invalidArguments(raw: unknown, _valid?: JsonObject): JsonObject[] {
+export function invalidArguments(raw: unknown): JsonObject[] {
   const schema = flatten(raw, raw);
   const needed = elements(schema.required).some((name) => {
     const property = dig(schema, 'properties', String(name));

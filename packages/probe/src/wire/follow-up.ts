@@ -8,7 +8,7 @@ import type { Traffic } from './traffic.js';
 
 const MAX_ROUNDS = 3;
 const FIRST_POLL_MS = 20;
-const POLL_MS = 1000;
+const POLL_MS = 2000;
 
 /** Sees a request through to its result, where the first answer is a task or a question for the client. */
 export function followingUp({ limits, signal }: Traffic, connection: Connection, send: Send): Send {
@@ -19,7 +19,8 @@ export function followingUp({ limits, signal }: Traffic, connection: Connection,
       if (!isObject(task)) return undefined;
       if (task.status === 'completed') return { result: task.result };
       if (task.status === 'failed') return { error: task.error };
-      const wait = Math.min(delay, Math.max(Number(task.pollIntervalMs) || POLL_MS, FIRST_POLL_MS));
+      // Most tasks end at once, so the first few polls come early.
+      const wait = delay < POLL_MS ? delay : Math.max(Number(task.pollIntervalMs) || 0, POLL_MS);
       if (task.status !== 'working' || performance.now() + wait > deadline) return undefined;
       await sleep(wait, undefined, { signal });
     }

@@ -1,0 +1,39 @@
+import { type Caller, type Item, type McpRequest, type Reply, type Survey, sample } from '@mcp-exposure/probe';
+
+const TOOLS_CALLED = 8;
+
+/** A plain call of a tool that changes nothing, and what it gave. */
+export interface Call {
+  item: Item;
+  request: McpRequest;
+  reply: Reply;
+}
+
+export const toolsOf = (survey: Survey, caller: Caller): Item[] =>
+  [...caller.lists.tool.items.keys()].flatMap((name) => survey.items.tool.get(name) ?? []);
+
+export function requestFor(survey: Survey, item: Item): McpRequest {
+  const { request, subject } = survey.usage(item);
+  return request(subject());
+}
+
+/** A caller's plain calls, which show what hands out handles: all that the run has made, and at least a sample. */
+export function callsOf(survey: Survey, caller: Caller): Promise<Call[]> {
+  const usable = survey.usable(caller, 'tool');
+  const [called, others] = [true, false].map((was) => usable.filter((item) => survey.used(caller, item) === was)) as [
+    Item[],
+    Item[],
+  ];
+  return Promise.all(
+    [...called, ...sample(others, Math.max(TOOLS_CALLED - called.length, 0), survey.plan.seed)].map(async (item) => ({
+      item,
+      request: requestFor(survey, item),
+      reply: await survey.use(caller, item),
+    })),
+  );
+}
+
+export const withParams = (request: McpRequest, more: object): McpRequest => ({
+  ...request,
+  params: { ...request.params, ...more },
+});
