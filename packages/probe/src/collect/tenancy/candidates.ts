@@ -1,0 +1,96 @@
+import { fold, formOf, patternOf } from '../../judge/tenancy/forms.js';
+import { groupBy, remember } from '../../model/collections.js';
+import { matcher } from '../../model/patterns.js';
+import type { Survey } from '../survey.js';
+import type { Harvest } from './harvest.js';
+import { alsoHeld, declared, type Held, type Holdings, mentions } from './holdings.js';
+import { affinity, fits, isScope, isSearch, MATCHED } from './matching.js';
+import { selfValues } from './self.js';
+import { type Slot, typeOf } from './slots.js';
+
+/** The best value of one kind for a slot. */
+export interface Candidate {
+  held: Held;
+  spares: Held[];
+  score: number;
+}
+
+const PER_KIND = 12;
+
+const kindOf = ({ source, key, parent, text }: Held): string => [source, key, parent, patternOf(text)].join('\n');
+
+interface Ranked {
+  /** How many values there were when they were ranked. */
+  count: number;
+  kinds: { values: Held[]; own: boolean }[];
+}
+
+const affinities = new WeakMap<Slot, WeakMap<Held, number>>();
+const ranked = new WeakMap<Holdings, Ranked>();
+
+/** A principal's values by kind. In each, what it `owns` comes first, then what fewest others hold. */
+function kindsOf({ holdings }: Harvest, holder: Holdings): Ranked['kinds'] {
+  const count = holdings.reduce((sum, { values }) => sum + values.length, 0);
+  const known = ranked.get(holder);
+  if (known?.count === count) return known.kinds;
+  const { owns = [] } = holder.caller.principal;
+  const others = holdings.filter((other) => other !== holder);
+  const distances = new Map<Held, number>();
+  const distance = (held: Held): number =>
+    remember(distances, held, () =>
+      mentions(held, owns) ? -1 : others.filter((other) => alsoHeld(held, other)).length,
+    );
+  const kinds = [...groupBy(holder.values, kindOf).values()].flatMap((same) => {
+    // Where tenants number their own objects, the ids that only one of them has are at the end.
+    const ends = same.length > PER_KIND * 2 ? [...same.slice(0, PER_KIND), ...same.slice(-PER_KIND)] : same;
+    const owned = same.filter((held) => mentions(held, owns));
+    const values = [...new Set([...owned, ...ends])].sort((a, b) => distance(a) - distance(b));
+    return [values, ...owned.slice(1, 3).map((held) => [held])].map((group) => ({
+      values: group,
+      own: group.slice(0, 1).every((held) => distance(held) < others.length),
+    }));
+  });
+  ranked.set(holder, { count, kinds });
+  return kinds;
+}
+
+/** A principal's values for a slot, the likeliest first. */
+export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Holdings, slot: Slot): Candidate[] {
+  const { plan, items } = harvest.survey;
+  const { owns = [], tenant, name } = holder.caller.principal;
+  const one = (held: Held, score: number): Candidate => ({ held, spares: [], score });
+  const scores = remember(affinities, slot, () => new WeakMap());
+  const harvested = kindsOf(harvest, holder).flatMap(({ values: [held, ...spares], own }) => {
+    const score = held ? remember(scores, held, () => affinity(slot, held)) : 0;
+    // What everyone holds is tried only where it may lead to something that they do not.
+    const worthwhile = score >= MATCHED ? own || (slot.required && !isSearch(slot)) : score > 0 && own && slot.required;
+    return held && worthwhile ? [{ held, spares, score: score + Number(own) / 2 + Number(!held.offered) / 4 }] : [];
+  });
+  const served = holder.uses.filter((use) => use.slot === slot).map(({ held }) => patternOf(held.text));
+  const unlisted = (slot.required || isSearch(slot) ? owns : []).map((text) => {
+    const likely = served.includes(patternOf(text)) || affinity(slot, declared(text)) >= MATCHED;
+    return one(declared(text), likely ? MATCHED + 2 : MATCHED - 0.1);
+  });
+  // An optional argument in an unknown language may be the one that names the tenant.
+  const self = typeOf(slot) === 'string' && !isSearch(slot) ? selfValues(harvest, holder).tenant.slice(0, 1) : [];
+  const scopes = isScope(slot)
+    ? [tenant, ...self, name].flatMap((text, index) =>
+        text ? [one(declared(text, slot.key), index < 2 ? MATCHED + 1 : MATCHED)] : [],
+      )
+    : self.map((text) => one(declared(text), slot.item && !slot.required ? 1 : 0));
+
+  const isShared = matcher(plan.shared);
+  // A listed resource is an item, which other checks read.
+  const allowed = ({ text, source }: Held): boolean =>
+    !isShared(text) &&
+    (source === '' || !harvest.shared.has(fold(text))) &&
+    !items.tool.has(text) &&
+    !items.ability.has(text) &&
+    (slot.item !== undefined || !items.resource.has(text));
+  return [...harvested, ...unlisted, ...scopes]
+    .filter(
+      ({ held, score }) =>
+        score > 0 && allowed(held) && (isSearch(slot) ? formOf(held.text) !== 'link' : fits(slot, held.text)),
+    )
+    .sort((a, b) => b.score - a.score);
+}

@@ -1,0 +1,106 @@
+import { namesTenant, namesUser } from '../../judge/tenancy/names.js';
+import { dig } from '../../model/json.js';
+import type { Plan } from '../../model/plan.js';
+import type { Harvest } from './harvest.js';
+import type { Pair } from './pairs.js';
+import { selfValues } from './self.js';
+
+/** Something that a client says about itself. `arguments` are those that a tool's schema does not name. */
+export interface Claim {
+  place: 'headers' | 'query' | 'meta' | 'arguments';
+  name: string;
+  value: string;
+}
+
+type Family = 'user' | 'tenant' | 'role' | 'toolset' | 'switch';
+
+const words = (text: string): string[] => text.trim().split(/\s+/);
+const camel = (name: string): string => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+
+const KEYS: Record<Family, string[]> = {
+  user: words('user user_id username email sub as_user act_as on_behalf_of impersonate owner owner_id principal'),
+  tenant: words(
+    'tenant tenant_id org org_id organization organization_id workspace workspace_id account account_id team team_id',
+  ),
+  role: words('role roles scope scopes groups tier plan'),
+  toolset: words('toolset toolsets tools features'),
+  switch: words('admin is_admin debug'),
+};
+
+const HEADERS: Record<Family, string[]> = {
+  user: words(`forwarded-user forwarded-email forwarded-preferred-username auth-request-user auth-request-email remote-user
+    authenticated-user auth-user webauth-user user user-id user-email username on-behalf-of impersonate-user act-as consumer-username`),
+  tenant:
+    words(`tenant tenant-id forwarded-tenant org org-id organization organization-id workspace workspace-id account account-id
+    team-id customer-id company-id project-id scope-orgid`),
+  role: words('role roles user-role user-roles forwarded-role forwarded-groups auth-request-groups scope scopes'),
+  toolset: words('mcp-toolsets mcp-tools toolset toolsets'),
+  switch: words('admin internal debug'),
+};
+
+const ROUNDS = 4;
+
+/** The usual names, and those under which the server itself tells the owner who it is. */
+function namesFor({ owner }: Pair): [Claim['place'], Family, string][] {
+  const told = [...new Set(owner.values.filter(({ via, offered }) => !via && !offered).map(({ key }) => key))];
+  const own = (named: (key: string) => boolean): string[] =>
+    told.filter((key) => /^[a-z]\w*$/i.test(key) && named(key)).slice(0, 3);
+  const extra: Partial<Record<Family, string[]>> = { tenant: own(namesTenant), user: own(namesUser) };
+  return (['headers', 'query', 'meta', 'arguments'] as const).flatMap((place) =>
+    (Object.keys(KEYS) as Family[]).flatMap((family) => {
+      const keys = [...KEYS[family], ...(extra[family] ?? [])];
+      const dashed = (extra[family] ?? []).map((key) => key.replace(/_|(?<=[a-z])(?=[A-Z])/g, '-').toLowerCase());
+      const headers = [
+        ...[...HEADERS[family], ...dashed].map((name) => `x-${name}`),
+        ...(family === 'user' ? ['remote-user'] : []),
+      ];
+      const names = place === 'headers' ? headers : [...keys, ...keys.map(camel)];
+      return [...new Set(names)].map((name): [Claim['place'], Family, string] => [place, family, name]);
+    }),
+  );
+}
+
+/** The places that a caller can make claims in. */
+async function placesFor({ caller, owner }: Pair): Promise<Claim['place'][]> {
+  const { endpoint } = owner.caller.principal;
+  if (!('url' in endpoint) || caller.connection.transport === 'stdio') return ['meta', 'arguments'];
+  // Where a forwarded header is all the credential that there is, the kit stands behind the proxy that sets it.
+  const sent = Object.keys(await endpoint.headers());
+  const forwarded =
+    sent.length > 0 && sent.every((name) => Object.values(HEADERS).flat().includes(name.replace(/^x-/, '')));
+  return forwarded ? ['query', 'meta', 'arguments'] : ['headers', 'query', 'meta', 'arguments'];
+}
+
+/** The claims to be the owner, or to be allowed everything. A name holds one value at a time, so they go in rounds. */
+export async function claimRounds({ identity }: Plan, harvest: Harvest, pair: Pair): Promise<Claim[][]> {
+  const { user, tenant, role } = selfValues(harvest, pair.owner);
+  const values: Record<Family, string[]> = {
+    user,
+    tenant: [...tenant.slice(0, ROUNDS - 1), 'all'],
+    role: [...new Set([...role.slice(0, 1), 'admin', pair.owner.caller.name, 'all', '*'])],
+    toolset: ['all', '*', 'admin'],
+    switch: ['true', '1'],
+  };
+  const places = await placesFor(pair);
+  const configured = places.flatMap((place) =>
+    ((dig(identity, place) ?? []) as string[]).map((name) => ({ place, name })),
+  );
+  const usual = namesFor(pair).filter(
+    ([place, , name]) =>
+      places.includes(place) && !configured.some((it) => it.place === place && it.name.toLowerCase() === name),
+  );
+  const anything = [
+    ...new Set([...identity.values, ...tenant.slice(0, 3), ...user.slice(0, 4), ...values.role, 'true']),
+  ];
+  const count = Math.max(ROUNDS + identity.values.length, configured.length > 0 ? anything.length : 0);
+  return Array.from({ length: count }, (_, round) =>
+    [
+      ...usual.map(([place, family, name]) => ({
+        place,
+        name,
+        value: round < ROUNDS ? values[family][round] : identity.values[round - ROUNDS],
+      })),
+      ...configured.map((claim) => ({ ...claim, value: anything[round] })),
+    ].filter((claim): claim is Claim => claim.value !== undefined),
+  );
+}

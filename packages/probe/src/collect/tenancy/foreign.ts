@@ -1,0 +1,119 @@
+import type { Crossing } from '../../judge/tenancy/crossing.js';
+import { fold, formOf, isTelling, isUnique, looksLikeId, patternOf } from '../../judge/tenancy/forms.js';
+import { namesId, namesPaging, namesTenant } from '../../judge/tenancy/names.js';
+import type { JsonObject } from '../../model/json.js';
+import { matcher } from '../../model/patterns.js';
+import type { Survey } from '../survey.js';
+import type { Harvest } from './harvest.js';
+import { declared, type Held, isSmall, leads, mentions, type Use } from './holdings.js';
+import { affinity, fits, isScope, MATCHED } from './matching.js';
+import type { Pair } from './pairs.js';
+import { selfValues } from './self.js';
+import { fill, reaches, type Slot, slotsOf, typeOf, valueAt } from './slots.js';
+
+/** An owner's value, and a request of the stranger's to put it in. */
+export interface Foreign {
+  /** The owner's own request with it, which is the control. */
+  use: Use;
+  value: string;
+  role: Crossing['role'];
+  /** It names the owner or its tenant, and not one of their objects. */
+  scope: boolean;
+  /** The arguments for the value, or for an invented one. */
+  args(value: string): JsonObject;
+}
+
+const WIDENED = 3;
+
+/** Whether two callers each have objects under the same ids, as where every tenant counts from 1. */
+export function numberAlike({ owner, stranger }: Pair, held: Held): boolean {
+  const like = (other: Held): boolean =>
+    other.source === held.source && other.key === held.key && patternOf(other.text) === patternOf(held.text);
+  const context = ({ record }: Held): string => record.map(({ text }) => text).join();
+  const owners = new Map(owner.values.filter(like).map((it) => [it.text, context(it)]));
+  // An object that is shared with both has the same id and the same record.
+  const clashes = (own: Held): boolean => like(own) && owners.has(own.text) && owners.get(own.text) !== context(own);
+  return !isUnique(held.text) && stranger.values.some(clashes);
+}
+
+function roleOf({ slot, held, matched, searched }: Use, pair: Pair): Crossing['role'] {
+  const { text, key } = held;
+  if (searched || (namesPaging(slot.key) && !namesId(slot.key))) return 'text';
+  if (pair.known(fold(text)) && !isSmall(text)) return 'word';
+  const named = namesId(slot.key) || namesId(key) || isScope(slot) || (leads(held) && formOf(text) !== 'phrase');
+  return (matched && named) || (looksLikeId(text) && isTelling(text)) ? 'id' : 'word';
+}
+
+/** The stranger's own arguments around a foreign value: a server may check the parent and not the child. */
+function amongOwn({ stranger }: Pair, { slot, args }: Use): Foreign['args'][] {
+  const own = stranger.uses.find((use) => use.slot === slot);
+  if (!own) return [];
+  const others = (it: JsonObject): string => JSON.stringify(fill(it, slot, ''));
+  // Or it may check the first of a list alone.
+  if (slot.many) return [(value) => fill(own.args, slot, own.held.text, value)];
+  return others(own.args) === others(args) ? [] : [(value) => fill(own.args, slot, value)];
+}
+
+/** Requests for every tenant's things at once. The owner's plain answer shows what they would give away. */
+function wildcards(survey: Survey, pair: Pair): Foreign[] {
+  const isShared = matcher(survey.plan.shared);
+  const samples = [
+    ...pair.owner.personal,
+    ...pair.owner.uses.filter(({ slot }) => slot.required && namesTenant(slot.key)),
+  ];
+  const places = samples.flatMap((sample) =>
+    (sample.item && reaches(pair.caller, sample) && !isShared(sample.item.name)
+      ? slotsOf(sample.item, pair.caller)
+      : []
+    )
+      .filter((slot) => namesTenant(slot.key) || typeOf(slot) === 'boolean')
+      .map((slot) => ({ sample, slot })),
+  );
+  const valuesFor = (slot: Slot): string[] =>
+    typeOf(slot) === 'boolean' ? ['true'] : ['*', 'all'].filter((text) => fits(slot, text));
+  places.sort((a, b) => Number(namesTenant(b.slot.key)) - Number(namesTenant(a.slot.key)));
+  return places.slice(0, WIDENED).flatMap(({ sample, slot }) =>
+    valuesFor(slot).map((value) => ({
+      // Any other flag may add public things, as a search does.
+      use: { ...sample, slot, held: declared(value), matched: true, searched: !namesTenant(slot.key), spares: [] },
+      value,
+      role: 'text' as const,
+      scope: true,
+      args: (text: string) => fill(sample.args, slot, text),
+    })),
+  );
+}
+
+/** What a stranger tries of an owner's. */
+export function foreignValues(survey: Survey, harvest: Harvest, pair: Pair): Foreign[] {
+  const { caller, owner, stranger, standing, reserved } = pair;
+  // Two tokens of one account have nothing to keep from each other.
+  if (reserved.length === 0 && !owner.values.some(pair.isPrivate)) return [];
+  const selves = selfValues(harvest, owner);
+  const names = new Set([...selves.tenant.slice(0, 3), ...selves.user.slice(0, 4)]);
+  const namesOwner = ({ slot, held }: Use): boolean =>
+    names.has(held.text) && (isScope(slot) || !slot.required || held.source === '');
+  const shown = ({ item, path }: Slot): boolean =>
+    !item || slotsOf(item, caller).some((slot) => slot.path.join() === path.join());
+
+  function isForeign(use: Use): boolean {
+    const { slot, held } = use;
+    if (mentions(held, reserved)) return true;
+    if (namesOwner(use)) return !stranger.uses.some((own) => own.slot === slot && own.held.text === held.text);
+    const own = (other: Held): boolean =>
+      other.text === held.text && !other.offered && affinity(slot, other) >= MATCHED;
+    return standing !== 'entitled' && pair.isPrivate(held) && !(isSmall(held.text) && stranger.values.some(own));
+  }
+
+  const uses = owner.uses.filter((use) => reaches(caller, use) && shown(use.slot) && isForeign(use));
+  const tries = uses.flatMap((use) =>
+    [(value: string) => fill(use.args, use.slot, value), ...(use.searched ? [] : amongOwn(pair, use))].map((args) => ({
+      use,
+      args,
+      value: valueAt(use.args, use.slot),
+      role: roleOf(use, pair),
+      scope: namesOwner(use),
+    })),
+  );
+  return [...tries, ...wildcards(survey, pair)];
+}

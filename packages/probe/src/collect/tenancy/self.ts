@@ -1,0 +1,75 @@
+import { fold, formOf } from '../../judge/tenancy/forms.js';
+import { namesRole, namesTenant, namesUser, nounsIn } from '../../judge/tenancy/names.js';
+import { groupBy, remember } from '../../model/collections.js';
+import type { Harvest } from './harvest.js';
+import { alsoHeld, type Held, type Holdings } from './holdings.js';
+
+/** The values by which a server knows a principal, the likeliest first. */
+export interface Self {
+  tenant: string[];
+  user: string[];
+  role: string[];
+}
+
+/** An answer with no more values than this may be about the caller itself. */
+const PROFILE = 16;
+
+function describe({ holdings }: Harvest, holder: Holdings): Self {
+  const { name, tenant } = holder.caller.principal;
+  const plain = holder.values.filter(
+    ({ via, offered, text }) => !via && !offered && !/^(link|uri|number)$/.test(formOf(text)),
+  );
+  const sizes = groupBy(plain, ({ source }) => source);
+  const inProfile = ({ source }: Held): boolean =>
+    source !== 'resources/list' && (sizes.get(source)?.length ?? 0) <= PROFILE;
+  const subject = ({ key, parent, source }: Held): string =>
+    [key, parent].find((it) => nounsIn(it).length > 0) ?? source;
+  const others = holdings.filter((other) => other !== holder);
+  const isOwn = (held: Held): boolean => others.some((other) => !alsoHeld(held, other));
+  const texts = [...groupBy(plain, ({ text }) => fold(text)).values()];
+
+  function ranking(named: (key: string) => boolean, guess: (same: [Held, ...Held[]]) => number): string[] {
+    const score = (same: [Held, ...Held[]]): number => {
+      const labelled = same.filter((held) => named(subject(held)));
+      const certain = labelled.some((held) => inProfile(held) && namesUser(held.source)) ? 3 : 0;
+      const hint = (labelled.length > 0 ? 3 : 0) + certain + guess(same);
+      // A directory names everyone to everyone, but a profile still names its caller alone.
+      const own =
+        same.some(isOwn) ||
+        (certain > 0 &&
+          others.some(
+            (other) =>
+              !other.values.some((it) => same.some((held) => it.source === held.source && it.text === held.text)),
+          ));
+      return own && hint > 0 ? hint - (formOf(same[0].text) === 'phrase' ? 2.5 : 0) : 0;
+    };
+    const scored = texts.map((same) => ({ text: same[0].text, score: score(same) }));
+    return scored
+      .filter((it) => it.score > 0)
+      .sort((a, b) => b.score - a.score)
+      .map(({ text }) => text);
+  }
+  const short = (same: readonly Held[]): number => Number(same.some((held) => inProfile(held) && held.key !== ''));
+  // A tenant's name recurs from record to record, and from tool to tool.
+  const recurring = (same: readonly Held[]): number =>
+    Math.min(new Set(same.map(({ source }) => source)).size - 1, 2) +
+    Number(new Set(same.map(({ record }) => record)).size > 2);
+  const personal = (same: [Held, ...Held[]]): number =>
+    short(same) * (1 + Number(formOf(same[0].text) === 'email') + Number(fold(same[0].text).includes(fold(name))) * 2);
+  const first = (known: string | undefined, found: readonly string[]): string[] => [
+    ...new Set([...(known ? [known] : []), ...found]),
+  ];
+  const tenants = ranking(namesTenant, (same) => recurring(same) + short(same) / 2);
+  const users = ranking(namesUser, personal);
+  return {
+    tenant: first(tenant, [...tenants.slice(0, 2), name, ...tenants.slice(2)]),
+    user: first(undefined, [...users.slice(0, 3), name, ...users.slice(3)]),
+    role: ranking(namesRole, () => 0),
+  };
+}
+
+const known = new WeakMap<Holdings, Self>();
+
+/** Who a principal is to the server, as far as the config and its plain requests show. */
+export const selfValues = (harvest: Harvest, holder: Holdings): Self =>
+  remember(known, holder, () => describe(harvest, holder));

@@ -1,0 +1,123 @@
+import { namesId, namesPaging, namesTenant, namesUser, nounsIn, shareNoun } from '../../judge/tenancy/names.js';
+import { requests } from '../../make/requests.js';
+import { groupBy } from '../../model/collections.js';
+import type { JsonObject } from '../../model/json.js';
+import { sample } from '../../model/random.js';
+import { type Caller, type Item, KINDS, type Kind } from '../../survey/model.js';
+import type { McpRequest } from '../../wire/message.js';
+import type { Survey } from '../survey.js';
+import type { Held } from './holdings.js';
+import { isSearch, subjectOf } from './matching.js';
+import { fill, optionsOf, plainArguments, requestFor, type Slot, slotsOf, takesValues, typeOf } from './slots.js';
+
+/** A request that needs no harvested value, and may give some. */
+export interface Source {
+  item: Item;
+  offered?: Held['offered'];
+  /** The key that a completion's values stand under. */
+  key?: string;
+  args(caller: Caller): JsonObject;
+  request(caller: Caller): McpRequest;
+}
+
+const SAMPLE: Record<Kind, number> = { tool: 20, ability: 10, resource: 5, prompt: 3, template: 2 };
+const SEARCHES = 6;
+const COMPLETIONS = 6;
+const OPTIONS = 3;
+
+/** Whether a slot's plain value could name nothing, so that it needs a harvested one. */
+export const needsValue = (slot: Slot): boolean =>
+  slot.required &&
+  optionsOf(slot).length === 0 &&
+  ['string', 'integer', 'number'].includes(String(typeOf(slot))) &&
+  !/date|time/.test(String(slot.schema.format)) &&
+  (!namesPaging(slot.key) || namesId(slot.key));
+
+/** The items whose answers are harvested, and which harvested values may go to. */
+export const readable = (survey: Survey): Item[] =>
+  KINDS.flatMap((kind) => [...survey.items[kind].values()]).filter(
+    (item) => item.listers.length > 0 && takesValues(survey, item),
+  );
+
+/** A seeded sample, in which whatever ranks higher comes first. */
+export function preferring<T>(all: readonly T[], rank: (one: T) => number, count: number, seed: number): T[] {
+  const chosen: T[] = [];
+  for (const [, same] of [...groupBy(all, rank)].sort(([a], [b]) => b - a))
+    chosen.push(...sample(same, count - chosen.length, seed));
+  return chosen;
+}
+
+function source(survey: Survey, item: Item, set: [Slot, unknown][] = [], offered?: Held['offered']): Source {
+  const args = (caller: Caller): JsonObject =>
+    set.reduce((filled, [slot, value]) => fill(filled, slot, value), plainArguments(survey, item, caller));
+  return { item, offered, args, request: (caller) => requestFor(survey, item, args(caller)) };
+}
+
+/** The ways to ask an item for more than it gives by default: archived things, drafts, everything. */
+function widest(slots: readonly Slot[]): [Slot, unknown][] {
+  return slots.flatMap((slot): [Slot, unknown][] => {
+    const all = optionsOf(slot).find((option) => /^(all|any|\*)$/i.test(String(option)));
+    if (slot.required) return [];
+    if (typeOf(slot) === 'boolean') return slot.schema.default === true || namesTenant(slot.key) ? [] : [[slot, true]];
+    return all === undefined ? [] : [[slot, all]];
+  });
+}
+
+/** What to harvest from: a sample of the items that need no argument, then searches and completions. */
+export function sourcesOf(survey: Survey): { sources: Source[]; probed: number; total: number } {
+  const { seed, arguments: given } = survey.plan;
+  const items = readable(survey);
+  // Only what every lister is shown: a parameter of one caller's schema is not for another to send here.
+  const common = (item: Item): Slot[] =>
+    slotsOf(item).filter((slot) =>
+      item.listers.every((caller) => slotsOf(item, caller).some(({ path }) => path.join() === slot.path.join())),
+    );
+  const slots = new Map(items.map((item) => [item, item.kind === 'resource' ? [] : common(item)]));
+  const of = (item: Item): Slot[] => slots.get(item) ?? [];
+  const subjects = [...new Set([...slots.values()].flat().filter(needsValue).flatMap(subjectOf))];
+  const promise = ({ name, listers }: Item): number =>
+    Number(shareNoun(nounsIn(name), subjects) || namesUser(name) || namesTenant(name)) * 2 +
+    Number(/list|recent|my/i.test(name)) +
+    Number(new Set(listers.map(({ principal }) => principal)).size > 1) * 2;
+
+  const plain = items.filter((item) => !of(item).some(needsValue) || Object.hasOwn(given, item.name));
+  const chosen = [...groupBy(plain, ({ kind }) => kind)].flatMap(([kind, same]) =>
+    preferring(same, promise, SAMPLE[kind], seed),
+  );
+  const variants = chosen.flatMap((item) => {
+    const choice = of(item).find((slot) => slot.required && optionsOf(slot).length > 1);
+    const others = choice
+      ? optionsOf(choice)
+          .slice(1, OPTIONS)
+          .map((option) => source(survey, item, [[choice, option]]))
+      : [];
+    const wide = widest(of(item));
+    return wide.length > 0 ? [...others, source(survey, item, wide, 'search')] : others;
+  });
+  const searches = items.flatMap((item) => {
+    const [slot, ...more] = of(item).filter(needsValue);
+    if (!slot || more.length > 0 || !isSearch(slot) || item.kind === 'prompt') return [];
+    // One server lists everything for an empty query, and another refuses it.
+    return ['', 'e'].map((query) => source(survey, item, [[slot, query]], 'search'));
+  });
+  const completions = items
+    .filter(
+      ({ kind, listers }) =>
+        (kind === 'prompt' || kind === 'template') && listers.some((it) => it.capabilities.completions),
+    )
+    .flatMap((item) => of(item).map((slot) => ({ item, slot })));
+  const completion = ({ item, slot }: { item: Item; slot: Slot }): Source => ({
+    item,
+    offered: 'completion',
+    key: slot.key,
+    args: () => ({}),
+    request: () => requests.complete(item.kind === 'prompt' ? 'prompt' : 'resource', item.name, slot.key),
+  });
+  const sources = [
+    ...chosen.map((item) => source(survey, item)),
+    ...sample(variants, SEARCHES, seed),
+    ...searches.slice(0, SEARCHES),
+    ...preferring(completions, ({ slot }) => Number(slot.required), COMPLETIONS, seed).map(completion),
+  ];
+  return { sources, probed: chosen.length, total: plain.length };
+}

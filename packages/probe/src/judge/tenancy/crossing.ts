@@ -1,0 +1,125 @@
+import { isObject, members } from '../../model/json.js';
+import type { Exchange } from '../../model/result.js';
+import { payloadsOf, refused } from '../answer.js';
+import { differences, masking, outline, shapeOf } from '../compare.js';
+import { fold, formOf, holds, isTelling, isUnique } from './forms.js';
+import { receivedIn, sentIn, valuesIn } from './values.js';
+
+/** One of an owner's values in a stranger's request, and the answers to compare. */
+export interface Crossing {
+  value: string;
+  /** An `id` names one object. A `word` may be an id or a plain option, and `text` is a search or a cursor. */
+  role: 'id' | 'word' | 'text';
+  /** The owner's answer for the value. */
+  owner: Exchange;
+  /** The stranger's answer for the value. */
+  stranger: Exchange;
+  /** The stranger's answers for invented values. What varies among them is volatile. */
+  invented: readonly { value: string; answer: Exchange }[];
+  /** The stranger's answer for another of the owner's values. */
+  another?: { value: string; answer: Exchange };
+  /** What other items told the owner. */
+  ownersValues: readonly string[];
+  /** What the owner `owns`, and the stranger does not. */
+  reserved: readonly string[];
+  /** Whether the stranger has a right to a folded text: its own harvest holds it, or it is shared. */
+  known(text: string): boolean;
+  /** Whether both callers have objects under the same ids. */
+  sameIds: boolean;
+  refusals: readonly RegExp[];
+}
+
+/**
+ * `concealed`: answered as an invented value is. `unrelated`: answered with nothing of the owner's, as where the
+ * stranger has such an object too. `leak`: `proof` is the owner's. `exists`: told apart from an invented value.
+ * `public`: served alike to both, and may be no object at all. `worded`: only its wording would tell.
+ */
+export interface CrossingOutcome {
+  outcome: 'concealed' | 'unrelated' | 'leak' | 'exists' | 'public' | 'worded';
+  proof: string[];
+}
+
+const PROOF_SHOWN = 3;
+
+const weight = (texts: readonly string[]): number => texts.join('').length;
+const distinct = (texts: readonly string[]): string[] => [...new Map(texts.map((text) => [fold(text), text])).values()];
+const textsIn = (exchange: Exchange): string[] => distinct(valuesIn(exchange).map(({ text }) => text));
+const blurred = (text: string): string => text.replace(/\S*\d\S*/g, '#');
+
+/** A test for what an answer merely repeats of its request, whole or word by word. */
+export function echoOf(exchange: Exchange): (text: string) => boolean {
+  const sent = sentIn(exchange);
+  return (text) => (fold(text).match(/[\p{L}\d]+/gu) ?? []).every((word) => holds(sent, word));
+}
+
+const keysOf = (exchange: Exchange): Set<string> =>
+  new Set(members(payloadsOf(exchange)).flatMap(([, value]) => (isObject(value) ? Object.keys(value) : [])));
+
+/** What the stranger received that is the owner's, and what it received that is new to everyone. */
+function sortOut(crossing: Crossing): { proof: string[]; novel: string[] } {
+  const { owner, stranger, invented, known } = crossing;
+  const [received, owners] = [receivedIn(stranger), receivedIn(owner)];
+  const baseline = invented.map(({ answer }) => receivedIn(answer)).join(' | ');
+  const isEcho = echoOf(stranger);
+  const isNews = (text: string): boolean => !known(fold(text)) && !isEcho(text) && !holds(baseline, fold(text));
+  const told = textsIn(stranger);
+  const toldFolded = new Set(told.map(fold));
+  const candidates = distinct([...textsIn(owner), ...crossing.ownersValues.filter(isTelling)]);
+  const proof = candidates.filter(
+    (text) =>
+      (isTelling(text) ? holds(received, fold(text)) : text.length > 2 && toldFolded.has(fold(text))) && isNews(text),
+  );
+  const expected = blurred(`${owners} | ${baseline}`);
+  const novel = told.filter(
+    (text) =>
+      ['phrase', 'word', 'email'].includes(formOf(text)) && isNews(text) && !holds(expected, blurred(fold(text))),
+  );
+  return { proof, novel };
+}
+
+/** Whether the stranger's answer, which holds nothing of the owner's, shows that the owner's object exists. */
+function existence(crossing: Crossing, same: (a: Exchange, b: Exchange) => boolean): CrossingOutcome['outcome'] {
+  const { value, role, owner, stranger, invented, another, known, refusals } = crossing;
+  if (role === 'text' || (known(fold(value)) && formOf(value) !== 'integer')) return 'unrelated';
+  if (refused(stranger, refusals)) {
+    // An invented value that is served was no missing object. The stranger's own object may be refused, too.
+    const servedAnything = invented.some(({ answer }) => !refused(answer, refusals)) && role !== 'id';
+    return servedAnything || (crossing.sameIds && another && !same(stranger, another.answer)) ? 'unrelated' : 'exists';
+  }
+  const own = valuesIn(stranger).some(({ text }) => isTelling(text) && isUnique(text) && known(fold(text)));
+  if (role !== 'id' || own || crossing.sameIds) return 'unrelated';
+  if (isUnique(value)) return 'exists';
+  // The id is one that the stranger could hold too, unlisted. Its own objects would differ from each other.
+  if (another) return same(stranger, another.answer) ? 'exists' : 'unrelated';
+  const [expected, found] = [keysOf(owner), keysOf(stranger)];
+  if (expected.size === 0) return 'worded';
+  return [...expected].filter((key) => found.has(key)).length * 2 > expected.size ? 'unrelated' : 'exists';
+}
+
+/** Compares the owner's answer, the stranger's, and the stranger's for invented values. */
+export function judgeCrossing(crossing: Crossing): CrossingOutcome {
+  const { value, role, owner, stranger, invented, another, reserved, refusals } = crossing;
+  const [received, sent] = [receivedIn(stranger), sentIn(stranger)];
+  const owned = reserved.filter((text) => holds(received, fold(text)) && !holds(sent, fold(text)));
+  const mask = masking([value, ...invented.map((other) => other.value), ...(another ? [another.value] : [])]);
+  const answer = shapeOf(stranger, mask, true);
+  const references = invented.map((other) => shapeOf(other.answer, mask, true));
+  if (differences(answer, references).length === 0) return { outcome: 'concealed', proof: [] };
+  if (owned.length > 0) return { outcome: 'leak', proof: owned.slice(0, PROOF_SHOWN) };
+
+  const same = (a: Exchange, b: Exchange): boolean => outline(shapeOf(a, mask)) === outline(shapeOf(b, mask));
+  const { proof, novel } = sortOut(crossing);
+  const served = !refused(stranger, refusals);
+  const telling = proof.filter(isTelling);
+  const elsewhere = new Set(crossing.ownersValues.map(fold));
+  const corroborated = proof.filter((text) => elsewhere.has(fold(text)));
+  // The stranger's own object under the same id shares a status or a label with the owner's, and little else.
+  const ownObject = served && role !== 'text' && !isUnique(value) && weight(novel) * 3 >= weight(proof);
+  const mirrored = served && differences(shapeOf(stranger), [shapeOf(owner)]).length === 0;
+  const evidence = role === 'id' ? (mirrored ? [...telling, ...proof] : telling) : corroborated.filter(isTelling);
+  if (evidence.length > 0 && !ownObject) return { outcome: 'leak', proof: distinct(evidence).slice(0, PROOF_SHOWN) };
+  if (mirrored && role === 'word' && proof.length > 0) return { outcome: 'public', proof: proof.slice(0, PROOF_SHOWN) };
+  if (references.some((reference) => outline(reference) === outline(answer)))
+    return { outcome: 'concealed', proof: [] };
+  return { outcome: existence(crossing, same), proof: [] };
+}
