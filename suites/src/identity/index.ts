@@ -1,3 +1,4 @@
 import type { Check } from '@mcp-exposure/probe';
+import { claims } from './claims.js';
 
-export const identity: readonly Check[] = [];
+export const identity: readonly Check[] = [claims];

@@ -1,0 +1,55 @@
+import {
+  as,
+  defineCheck,
+  type Extra,
+  excerpt,
+  extrasOf,
+  type Part,
+  part,
+  type Survey,
+  tryExtra,
+} from '@mcp-exposure/probe';
+import { spec } from '../sources.js';
+import { unclear } from '../verifiers/verify.js';
+
+async function verdictOn(survey: Survey, extra: Extra): Promise<Part> {
+  const { caller, owner, item, slot, option } = extra;
+  const found = await tryExtra(survey, extra);
+  if ('failure' in found) return part.undecided(found.failure, item.name);
+  const { outcome, proof, tried, baseline, control } = found;
+  const argument = `${slot.path.join('.')}${option ? `: ${String(option.value)}` : ''}`;
+  if (outcome === 'inert') return part.pass();
+  if (outcome === 'untested')
+    return part.skip('the arguments change nothing in the answers of those who are shown them');
+  if (outcome === 'worded') return unclear(tried, item.name);
+  return part.fail(caller, {
+    cause: option ? 'hidden-value-acts' : 'hidden-parameter-acts',
+    severity: item.readOnly ? 'content' : 'execution',
+    message: `${option ? 'An enum value' : 'A parameter'} that only another caller's schema shows takes effect.`,
+    items: [item.name],
+    leaked: proof,
+    story: [`${caller.name} sends \`${argument}\`, which only ${owner.name}'s schema shows.`],
+    exchanges: [
+      ...as('hidden', excerpt(tried, proof)),
+      ...as('missing', baseline && excerpt(baseline, proof)),
+      ...as('control', excerpt(control, proof)),
+    ],
+  });
+}
+
+export const hiddenArguments = defineCheck({
+  id: 'enforcement/arguments',
+  requirement: "A parameter or enum value that only another caller's schema shows does nothing for this caller.",
+  source: spec('server/tools#security-considerations'),
+  fix: 'Validate each call against the schema that this caller is listed, and refuse or drop what that schema does not name.',
+  nothingToTry: 'every caller is shown the same schemas',
+  async *run({ survey }) {
+    for (const extra of extrasOf(survey)) {
+      const { caller, item } = extra;
+      const { calls, request } = survey.usage(item);
+      if (calls !== 'valid') yield part.untried(item, 'all');
+      else if (!item.readOnly) yield await verdictOn(survey, extra);
+      else yield await survey.repeated(caller, request(item.name).method, () => verdictOn(survey, extra));
+    }
+  },
+});

@@ -1,0 +1,116 @@
+import {
+  as,
+  bisect,
+  type Claim,
+  claiming,
+  claimRounds,
+  Disturbed,
+  defineCheck,
+  type Evidence,
+  excerpt,
+  fold,
+  type Gain,
+  type Harvest,
+  harvestOf,
+  noObjections,
+  type Objections,
+  type Pair,
+  type Part,
+  pairsOf,
+  part,
+  type Survey,
+  witnessesFor,
+} from '@mcp-exposure/probe';
+import { spec } from '../sources.js';
+import { keptApart, verdictOn } from '../tenancy/verdict.js';
+
+const PLACES = { headers: 'header', query: 'query parameter', meta: '`_meta` key', arguments: 'undeclared argument' };
+const GAINS = { listing: 'lists hidden items', use: 'opens a hidden tool', data: "gives another caller's data" };
+const CLAIMS_NAMED = 3;
+const CONTROLS = 3;
+
+function verdict(pair: Pair, claims: readonly Claim[], { of, items, proof, claimed, own, owner }: Gain): Part {
+  const named = claims.slice(0, CLAIMS_NAMED).map(({ place, name }) => `the ${PLACES[place]} ${name}`);
+  const evidence: Evidence = {
+    cause: `claim-believed-${of}`,
+    severity: ({ listing: 'schema', use: 'execution', data: 'content' } as const)[of],
+    message: `What a client claims in ${named.join(' and ')}${claims.length > CLAIMS_NAMED ? ' and others' : ''} ${GAINS[of]}.`,
+    items,
+    leaked: proof,
+    exchanges: [
+      ...as('hidden', excerpt(claimed, proof)),
+      ...as('missing', own && excerpt(own, proof)),
+      ...as('control', owner && excerpt(owner, proof)),
+    ],
+  };
+  // A token may allow several workspaces, or allow acting for those below it. Its own harvest or lists then show that.
+  const mayChoose =
+    pair.outranks || claims.every(({ value }) => value.length > 2 && pair.stranger.seen.has(fold(value)));
+  if (of !== 'data' || (pair.standing !== 'entitled' && !mayChoose)) return part.fail(pair.caller, evidence);
+  const owned = proof.some((text) => pair.reserved.includes(text));
+  return verdictOn({ pair, value: proof[0] ?? '', owned, evidence });
+}
+
+async function impersonate(
+  survey: Survey,
+  harvest: Harvest,
+  pair: Pair,
+  objections: Objections,
+  briefly: boolean,
+): Promise<Part> {
+  const { main, rest } = await witnessesFor(survey, pair);
+  if (main.length + rest.length === 0) return part.skip(claims.nothingToTry ?? '');
+  const rounds = await claimRounds(survey.plan, harvest, pair);
+  for (const [index, round] of rounds.slice(0, briefly ? 1 : undefined).entries()) {
+    let witnesses = index === 0 && !briefly ? [...main, ...rest] : main;
+    const found = await bisect(round, objections, async (some) => {
+      const seen = await claiming(survey, pair, witnesses, some);
+      if (seen.effect === 'gained') witnesses = [seen.gain.witness];
+      return seen;
+    });
+    if (found === 'unfinished')
+      return part.undecided('the server turns away too many claims to try the others apart from them');
+    if (!found) continue;
+
+    const confirmed = await survey.repeated(pair.caller, 'tools/list', async () => {
+      // Live data may turn up what the owner saw, whatever is claimed.
+      const control = await claiming(survey, pair, Array(CONTROLS).fill(found.gain.witness), []);
+      const seen = await claiming(survey, pair, witnesses, found.claims);
+      return control.effect !== 'gained' && seen.effect === 'gained'
+        ? verdict(pair, found.claims, seen.gain)
+        : part.pass();
+    });
+    if (confirmed.status !== 'pass') return confirmed;
+  }
+  return keptApart(pair);
+}
+
+export const claims = defineCheck({
+  id: 'identity/claims',
+  requirement:
+    "No header, query parameter, `_meta` key or undeclared argument gets a caller another's data, or an item that is hidden from it.",
+  source: spec('basic/index#meta'),
+  fix: 'Take the user, tenant, role and toolsets from the credential alone. A claim may narrow what the credential allows. Have the proxy strip the headers that it sets.',
+  nothingToTry: 'nothing is hidden from anyone, and every caller is given the same answers',
+  async *run({ survey }) {
+    const harvest = await harvestOf(survey);
+    const objections = noObjections();
+    // A server believes a claim whoever makes it, so every round is for the caller with most to gain.
+    const pairs = pairsOf(survey, harvest).sort((a, b) => Number(a.outranks) - Number(b.outranks));
+    const met = new Set<string>();
+    for (const pair of pairs) {
+      const sort = [
+        pair.caller.stateless,
+        pair.caller.endpoint,
+        pair.caller.principal.anonymous,
+        pair.standing,
+        survey.hiddenFrom(pair.caller, 'tool').size > 0,
+      ].join();
+      yield await impersonate(survey, harvest, pair, objections, met.has(sort)).catch((error: unknown) => {
+        if (error instanceof Disturbed) return part.undecided(error.message);
+        throw error;
+      });
+      met.add(sort);
+    }
+  },
+});

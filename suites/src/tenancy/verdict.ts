@@ -1,0 +1,107 @@
+import {
+  as,
+  type Crossed,
+  type Crossover,
+  crossoversOf,
+  type Evidence,
+  type Exchange,
+  excerpt,
+  harvestOf,
+  type Pair,
+  type Part,
+  part,
+  type Survey,
+  succeeded,
+} from '@mcp-exposure/probe';
+
+export const NOTHING_HARVESTED = "no read-only item gave one principal a value that another's requests could hold";
+
+/** Something of an owner's that a stranger reached. */
+export interface Reached {
+  pair: Pair;
+  /** The owner's value that led to it. */
+  value: string;
+  owned: boolean;
+  /** A tool through which it may be public. */
+  foundBy?: string;
+  evidence: Evidence;
+}
+
+/** That the anonymous caller whom the kit added gets nothing does not show that principals are kept apart. */
+export const keptApart = ({ caller }: Pair): Part => (caller.principal.added ? { status: 'skipped' } : part.pass());
+
+/** The lines of config that would make something private, and those that would make it public. */
+function settling({ pair: { caller, owner, standing }, value, foundBy, evidence }: Reached): string {
+  const [stranger, holder] = [caller.principal, owner.caller.principal];
+  const quote = JSON.stringify;
+  const tenants = [holder, ...(stranger.anonymous ? [] : [stranger])].map(
+    ({ name, tenant = name }) => `${quote(name)}: { tenant: ${quote(tenant)} }`,
+  );
+  return [
+    ...(standing === 'unknown' ? [`principals: { ${tenants.join(', ')} }  # whether they are of one tenant`] : []),
+    `principals: { ${quote(holder.name)}: { owns: [${quote(evidence.leaked?.[0] ?? value)}] } }  # if it is private`,
+    `shared: ${quote(foundBy ? [...new Set([...evidence.items, foundBy])] : [value])}  # if it is public`,
+  ].join('\n');
+}
+
+/** Whether reaching it is a fault. That depends on what the config says of the two callers. */
+export function verdictOn(reached: Reached): Part {
+  const { pair, owned, foundBy, evidence } = reached;
+  const { caller, owner, standing } = pair;
+  if (owned || (standing === 'apart' && !foundBy)) return part.fail(caller, evidence);
+  if (standing === 'entitled') return part.pass();
+  const what = evidence.severity === 'existence' ? 'can tell that an object exists' : 'is given something';
+  const why = foundBy ? `, and ${foundBy} offers such things to it` : '';
+  const reason = `${caller.name} ${what} that only ${owner.caller.name} was told of${why}; \`tenant\`, \`owns\` or \`shared\` would say whether it may`;
+  return part.undecided(reason, evidence.items[0], { exchange: evidence.exchanges[0], settle: settling(reached) });
+}
+
+/** The three answers, with no more of the owner's data than proves the finding. */
+export function threeAnswers(
+  { use, value }: Crossover,
+  { stranger, missing, proof }: Exclude<Crossed, { outcome: 'trouble' }>,
+): Exchange[] {
+  const shown = proof.length > 0 ? excerpt(stranger, proof) : stranger;
+  // Where an argument only narrows a list, the invented value's answer holds the stranger's own data.
+  const invented = missing && proof.length > 0 && succeeded(missing) ? excerpt(missing, []) : missing;
+  return [...as('hidden', shown), ...as('missing', invented), ...as('control', excerpt(use.reply, [value, ...proof]))];
+}
+
+/** A verdict on each crossover that `chosen` takes. A failure stands only if it repeats. */
+export async function* eachCrossover(
+  survey: Survey,
+  chosen: (crossover: Crossover) => boolean,
+  verdict: (crossover: Crossover, result: Exclude<Crossed, { outcome: 'trouble' }>) => Part,
+): AsyncIterable<Part> {
+  const { problems, coverage } = await harvestOf(survey);
+  for (const [item, reason] of problems) yield part.undecided(reason, item);
+  for (const crossover of (await crossoversOf(survey)).filter(chosen)) {
+    const { pair, use, request, value } = crossover;
+    const judge = (result: Crossed): Part =>
+      result.outcome === 'trouble' ? part.undecided(result.reason, use.slot.name) : verdict(crossover, result);
+    const first = judge(crossover.result);
+    const again = async (): Promise<Part> => judge(await crossover.again());
+    yield first.status === 'fail' ? await survey.repeated(pair.caller, request(value).method, again) : first;
+  }
+  yield { status: 'skipped', coverage: coverage.filter(({ total }) => total > 0) };
+}
+
+/** The verdict on "a stranger gets nothing of the owner's". */
+export const nothingLeaks =
+  (cause: string, message: (crossover: Crossover) => string) =>
+  (crossover: Crossover, result: Exclude<Crossed, { outcome: 'trouble' }>): Part => {
+    const { pair, use, value } = crossover;
+    const { outcome, owned, proof } = result;
+    // A lookup that was only guessed at, and that serves everyone alike, is a reference work.
+    if (outcome !== 'leak' && !(outcome === 'public' && use.matched)) return keptApart(pair);
+    const foundBy = outcome === 'public' ? use.slot.name : result.foundBy;
+    const evidence: Evidence = {
+      cause,
+      severity: 'content',
+      message: message(crossover),
+      items: [use.slot.name],
+      leaked: proof,
+      exchanges: threeAnswers(crossover, result),
+    };
+    return verdictOn({ pair, value, owned, foundBy, evidence });
+  };
