@@ -3,13 +3,12 @@
  *
  * @module
  */
-import { registered } from './guard/catalog.js';
 import { arrivalOf } from './guard/door.js';
 import { mayCheck } from './guard/early-checks.js';
-import type { Guarded } from './guard/guarded.js';
-import { registriesOf, swapEarlyChecks } from './guard/internals.js';
+import { type Guarded, registeredIn } from './guard/guarded.js';
+import { type EarlyChecks, registriesOf, swapEarlyChecks } from './guard/internals.js';
 import { guardServer } from './guard/listen.js';
-import { type Guard, type GuardOptions, rulesOf } from './guard/rules.js';
+import { type Guard, type GuardOptions, type Rules, rulesOf } from './guard/rules.js';
 import { isSdk2, type Server } from './guard/sdk.js';
 
 export type { Credentials } from './guard/credentials.js';
@@ -44,24 +43,27 @@ export function guard<Target extends { connect: unknown }>(target: Target, polic
   if (server.transport) throw new Error('This server is connected already. Call guard() before connect().');
 
   const guarded: Guarded = { server, rules, registries: mcp && registriesOf(mcp) };
-  const { registries } = guarded;
-  if (registries) {
-    rules.known = (kind, traits) => registered(registries, kind, traits);
-    rules.filter.assertRules((kind) => registered(registries, kind, rules.traits));
+  if (mcp) {
+    const known: Rules['known'] = (kind, traits) => registeredIn(guarded, kind, traits);
+    rules.known = known;
+    rules.filter.assertRules((kind) => known(kind, rules.traits));
   }
-  if (mcp && isSdk2(server)) {
-    guarded.checks = swapEarlyChecks(mcp, (own) => ({
-      toolInputSchemaJson: (name) => (server.transport ? own.toolInputSchemaJson(name) : undefined),
-      async resolveScopeChallenge({ request, authInfo }) {
-        const { visit, extra } = arrivalOf({ authInfo });
-        return (await mayCheck(visit, request))
-          ? own.resolveScopeChallenge({ request, authInfo: extra?.authInfo })
-          : undefined;
-      },
-    }));
-  }
+  if (mcp && isSdk2(server)) guarded.checks = swapEarlyChecks(mcp, (own) => deferred(server, own));
   if (rules.options.siteInfo) server.registerCapabilities({ tools: {} });
   guardServer(guarded);
   taken.add(server);
   return target;
+}
+
+/** The server's checks, put off until it is connected and the caller is known to be served the item. */
+function deferred(server: Server, own: EarlyChecks): EarlyChecks {
+  return {
+    toolInputSchemaJson: (name) => (server.transport ? own.toolInputSchemaJson(name) : undefined),
+    async resolveScopeChallenge({ request, authInfo }) {
+      const { visit, extra } = arrivalOf({ authInfo });
+      // A transport that the guard has no door on must not lose the server's check.
+      const due = visit ? await mayCheck(visit, request) : server.transport;
+      return due ? own.resolveScopeChallenge({ request, authInfo: extra?.authInfo }) : undefined;
+    },
+  };
 }

@@ -7,13 +7,14 @@ import { instructionsFor } from './counts.js';
 import { ownsTask } from './handles.js';
 import { invalidCursor } from './lists.js';
 import { asDirectory } from './names.js';
-import { keepByUri, lookUpUris } from './uris.js';
+import { lookUpUris, withoutWithheld } from './uris.js';
 
 /** A request that has passed the gates. */
 export interface Passed {
   caller: Caller;
   params: Json;
   entry?: Entry;
+  waitMs: number;
   /** Gets the server's answer, with these params in place of the request's. */
   ask(params?: Json): Promise<Json>;
 }
@@ -25,13 +26,13 @@ const MAX_COMPLETIONS = 100;
 
 /** By what the table of methods says that an answer reveals. */
 export const ANSWERS: Record<NonNullable<Method['reveals']>, Reveal> = {
-  async instructions({ caller, ask }) {
+  async instructions({ caller, ask, waitMs }) {
     const result = await ask();
-    const instructions = await instructionsFor(result.instructions, caller);
+    const instructions = await instructionsFor(result.instructions, caller, waitMs);
     return instructions ? { ...result, instructions } : result;
   },
 
-  content: async ({ caller, ask }) => withoutHiddenResources(caller, await ask()),
+  content: async ({ caller, params, ask }) => withoutHiddenResources(caller, await ask(), params.uri),
 
   async completions({ caller, params, entry, ask }) {
     const result = await ask();
@@ -41,7 +42,7 @@ export const ANSWERS: Record<NonNullable<Method['reveals']>, Reveal> = {
     const uriOf = (value: string): string =>
       template?.expand({ ...context?.arguments, [`${argument?.name}`]: value }) ?? '';
     // A suggestion that leads to a withheld URI would name it, and a total that goes beyond them would count it.
-    const kept = template ? await keepByUri(caller, values, uriOf, undefined, entry) : values;
+    const kept = template ? await withoutWithheld(caller, values, uriOf, { under: entry }) : values;
     const known =
       total === undefined || (template && total > values.length) ? undefined : total - values.length + kept.length;
     const more = kept.length > MAX_COMPLETIONS || hasMore;
@@ -62,7 +63,9 @@ export const ANSWERS: Record<NonNullable<Method['reveals']>, Reveal> = {
     const uriOf = ({ uri, mimeType }: Json): string =>
       mimeType === 'inode/directory' ? asDirectory(`${uri}`) : `${uri}`;
     if (passed.params.cursor !== undefined) throw invalidCursor();
-    const result = await wholeList(passed, 'resources', (all) => keepByUri(passed.caller, all, uriOf)).catch(asMissing);
+    const result = await wholeList(passed, 'resources', (all) =>
+      withoutWithheld(passed.caller, all, uriOf, { unclaimed: true }),
+    ).catch(asMissing);
     // A directory that holds only hidden things is not there for this caller.
     return (result?.resources as unknown[] | undefined)?.length ? result : undefined;
   },
@@ -100,7 +103,9 @@ async function keepEach<T>(values: readonly T[], test: (value: T) => Promise<boo
 async function readableSkills(caller: Caller, skills: Json[]): Promise<Json[]> {
   const files = skills.map((skill) => [skill, ...arrayIn(skill.resources)].map(({ uri }) => String(uri)));
   const uris = [...new Set(files.flat())];
-  const lookups = new Map((await lookUpUris(caller, uris)).map((lookup, index) => [uris[index], lookup]));
+  const lookups = new Map(
+    (await lookUpUris(caller, uris, { unclaimed: true })).map((lookup, index) => [uris[index], lookup]),
+  );
   return skills.filter((_, index) => {
     const own = files[index] as string[];
     return lookups.get(own[0])?.entry && own.every((uri) => !lookups.get(uri)?.withheld);
@@ -120,14 +125,15 @@ const URI_IN: Record<string, (part: Json) => unknown> = {
 };
 
 /** Drops the links to the server's hidden resources, and embedded copies of them. A link to anywhere else stays. */
-async function withoutHiddenResources(caller: Caller, result: Json): Promise<Json> {
+async function withoutHiddenResources(caller: Caller, result: Json, judged?: unknown): Promise<Json> {
   let shown = result;
   for (const [member, uriIn] of Object.entries(URI_IN)) {
     const parts = arrayIn(result[member]);
-    const naming = parts.filter((part) => typeof uriIn(Object(part)) === 'string');
+    const uriOf = (part: Json): string => uriIn(Object(part)) as string;
+    const naming = parts.filter((part) => typeof uriOf(part) === 'string' && uriOf(part) !== judged);
     if (naming.length === 0) continue;
-    const uriOf = (part: Json): string => uriIn(part) as string;
-    const hidden = new Set(await keepByUri(caller, naming, uriOf, ({ withheld }) => !!withheld && !withheld.unclaimed));
+    const hidden = new Set(naming);
+    for (const part of await withoutWithheld(caller, naming, uriOf)) hidden.delete(part);
     shown = { ...shown, [member]: parts.filter((part) => !hidden.has(part)) };
   }
   // A finished task carries its call's result.

@@ -31,6 +31,8 @@ export interface Catalog {
   find(kind: Kind, name: string): Awaitable<Entry | undefined>;
   /** Default: the entries. A list of resources may add URIs that templates serve. */
   list?(kind: Kind): Awaitable<Listing>;
+  /** Applied to the tool that the filter adds, as it was to the entries. */
+  describe?: Describe;
   /** What the policy is told about a URI that is no entry. Default: what it is told about the template. */
   itemAt?(uri: string, template?: Item): Item;
   /** Tools that are reached only through other tools. Rules may name them too. */
@@ -85,6 +87,7 @@ export function listedCatalog(
   }
 
   return {
+    describe,
     entries: async (kind) => (await listing(kind)).entries,
     async find(kind, name) {
       const known = await listing(kind);

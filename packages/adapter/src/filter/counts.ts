@@ -1,3 +1,4 @@
+import { within } from '../deadline.js';
 import type { Caller } from './caller.js';
 import { decide, GATES, type Gate, type GateName } from './gates.js';
 
@@ -20,8 +21,10 @@ export async function countTools(caller: Caller): Promise<Counts> {
 const PAUSED = 'This server is paused: its tools are listed, but every call is refused until its owner resumes it.';
 
 /** The pause warning, then the server's own text, then a sentence for each gate that withholds anything. */
-export async function instructionsFor(own: unknown, caller: Caller): Promise<string | undefined> {
-  const counts = caller.policy.conceals ? tally([], caller) : await countTools(caller);
+export async function instructionsFor(own: unknown, caller: Caller, waitMs: number): Promise<string | undefined> {
+  // A server may be unable to list before its handshake is over, and the handshake matters more than the counts.
+  const listed = (): Promise<boolean> => within(waitMs, caller.catalog.entries('tool')).then(Boolean, () => false);
+  const counts = !caller.policy.conceals && (await listed()) ? await countTools(caller) : tally([], caller);
   const sentences = GATES.filter(({ name }) => counts[name] > 0).map(({ name, sentence: { one, many, fix } }) =>
     counts[name] === 1 ? `1 tool ${one}: ${fix}.` : `${counts[name]} tools ${many}: ${fix}.`,
   );

@@ -4,15 +4,15 @@ import { createConsult } from '../policy/consult.js';
 import { type CompiledPolicy, compilePolicy, type Policy, type Rule } from '../policy/policy.js';
 import type { ClientHint, Principal } from '../policy/principal.js';
 import { tierOfScopes } from '../policy/tiers.js';
-import { type Kind, NOTIFICATIONS } from '../protocol/methods.js';
+import { NOTIFICATIONS } from '../protocol/methods.js';
 import type { Limits } from '../state/limits.js';
 import { openState, type State } from '../state/state.js';
 import type { Store } from '../state/store.js';
 import { type Audit, type Auditor, createAuditor } from './audit.js';
 import type { Caller } from './caller.js';
-import type { Catalog, Entry } from './catalog.js';
+import type { Catalog } from './catalog.js';
 import type { ListOptions } from './lists.js';
-import { createReview, type Review } from './mistakes.js';
+import { createReview, type EntriesOf, type Review } from './mistakes.js';
 import type { Behind } from './request.js';
 import { withSiteInfo } from './site-info.js';
 import { createVisit, type Visit } from './visit.js';
@@ -52,7 +52,7 @@ export interface Visitor extends Behind {
 /** What a mount adds to a new policy. */
 export interface Replacement {
   rules?: readonly Rule[];
-  entriesOf?(kind: Kind): readonly Entry[];
+  entriesOf?: EntriesOf;
   /** Called in the very step in which the policy takes effect, for the mount to replace its own part. */
   onSet?(): void;
 }
@@ -68,7 +68,7 @@ export interface Filter {
   /** Whether a notification from a client may go on to the server. */
   takes(method: string): boolean;
   /** Throws if a rule matches none of these entries, though it nearly matches one. */
-  assertRules(entriesOf: (kind: Kind) => readonly Entry[]): void;
+  assertRules(entriesOf: EntriesOf): void;
   /**
    * Replaces the policy from the next request, and announces that. If it is wrong, in itself or for the entries given,
    * this rejects and the old one stays.
@@ -135,7 +135,7 @@ export function createFilter(options: FilterOptions): Filter {
       handles: (kind) => state.handles(principal, kind),
     };
   }
-  const settled = { pageSize, present, bindsState, maxSubscriptions: state.limits.subscriptions };
+  const settled = { pageSize, present, bindsState, limits: state.limits };
 
   return {
     get policy() {

@@ -5,7 +5,7 @@ import { fingerprint } from '../state/fingerprint.js';
 import type { Caller } from './caller.js';
 import type { Entry } from './catalog.js';
 import { visibleAmong } from './gates.js';
-import { keepByUri } from './uris.js';
+import { lookUpUris } from './uris.js';
 
 /** How a mount shapes its lists. */
 export interface ListOptions {
@@ -18,12 +18,11 @@ export interface ListOptions {
 /** The entries that a list shows this caller. A resource is listed exactly when its URI could be read. */
 export async function shownAmong(caller: Caller, kind: Kind, entries: readonly Entry[]): Promise<Entry[]> {
   if (kind !== 'resource') return visibleAmong(entries, caller);
-  return keepByUri(
+  const lookups = await lookUpUris(
     caller,
-    entries,
-    ({ item }) => item.name,
-    ({ entry }) => entry !== undefined,
+    entries.map(({ item }) => item.name),
   );
+  return entries.filter((_, index) => lookups[index]?.entry);
 }
 
 /** Filters first and pages afterwards, so that neither a page nor a cursor shows where a hidden item sits. */

@@ -40,7 +40,7 @@ function meantBy(pattern: string, near: ReturnType<typeof nearlyMatches>, { item
   if (pattern.toLowerCase().startsWith(TAG)) return tags.find((tag) => near(tag));
   // A resource or template is listed with a name, but goes by its URI.
   const { name: label } = listed as { name?: unknown };
-  if (near(item.name) || (typeof label === 'string' && near(label, 0))) return item.name;
+  if (near(item.name) || (typeof label === 'string' && near(label, true))) return item.name;
   return item.alias !== undefined && near(item.alias) ? item.alias : tags.find((tag) => tag === TAG + pattern);
 }
 
@@ -55,10 +55,13 @@ function describe({ where, pattern }: Rule, { meant }: Mistake): string {
   return `${where} names "${pattern}", which matches nothing. Did you mean "${meant}"?`;
 }
 
+/** A server's entries of one kind, if they are known without asking it. */
+export type EntriesOf = (kind: Kind) => readonly Entry[] | undefined;
+
 /** Holds a policy's rules against what the server has. A rule that has matched once is not looked at again. */
 export interface Review {
   /** Throws if a rule that restricts nearly matches something. */
-  assert(entriesOf: (kind: Kind) => readonly Entry[]): void;
+  assert(entriesOf: EntriesOf): void;
   /** The items that such a rule, or a stored switch, nearly matches. They are withheld until it is corrected. */
   suspects(catalog: Catalog, switchedOff: readonly string[]): Promise<ReadonlySet<string> | undefined>;
 }
@@ -113,8 +116,14 @@ export function createReview(rules: readonly Rule[], owner: string, log: Log, au
 
   return {
     assert(entriesOf) {
+      const kinds = new Set([...pending].flatMap((rule) => rule.kinds));
+      const known = new Map([...kinds].map((kind) => [kind, entriesOf(kind)]));
       for (const rule of pending) {
-        const verdict = judge(rule, rule.kinds.flatMap(entriesOf));
+        const entries = rule.kinds.flatMap((kind) => known.get(kind) ?? []);
+        // It may match something that is not known yet.
+        const partial = rule.kinds.some((kind) => !known.get(kind));
+        if (partial && findMistake(rule.pattern, entries) !== undefined) continue;
+        const verdict = judge(rule, entries);
         if (typeof verdict === 'object' && rule.effect !== 'allow') throw new Error(describe(rule, verdict));
       }
     },

@@ -28,7 +28,7 @@ export async function lookUp(caller: Caller, { kind, name }: Target): Promise<Lo
     case 'skill':
       return (await lookUpUris(caller, [name]))[0] as Lookup;
     case 'directory':
-      return (await lookUpUris(caller, [asDirectory(name)]))[0] as Lookup;
+      return (await lookUpUris(caller, [asDirectory(name)], { unclaimed: true }))[0] as Lookup;
     case 'task': {
       // A task is its starter's, for as long as the starter may have what started it.
       const origin = await caller.handles('task').find(name);
@@ -64,7 +64,7 @@ export async function levelRefusal(caller: Caller, { kind }: Target, { withheld 
 
   const lists = await Promise.all(kinds.map((one) => caller.catalog.entries(one)));
   const items = lists.flat().map(({ item }) => item);
-  if (!withheld && (byName || kind === 'template')) await decide(items.slice(0, 1), caller);
+  if (!withheld) await decide(items.slice(0, 1), caller);
   await decide(items, caller);
 }
 

@@ -1,7 +1,8 @@
 import type { Awaitable } from '../deadline.js';
 import { normalUri, sameButForEncoding } from '../policy/uri.js';
-import { METHOD_NOT_FOUND, paused, RpcError } from '../protocol/errors.js';
+import { methodNotFound, paused, RpcError } from '../protocol/errors.js';
 import { isModern, type Json, METHODS, type Message } from '../protocol/methods.js';
+import type { Limits } from '../state/limits.js';
 import { tooManySubscriptions } from '../state/streams.js';
 import { ANSWERS } from './answers.js';
 import type { Decision } from './audit.js';
@@ -36,7 +37,7 @@ export interface Passage extends Behind, ListOptions {
   caller: Caller;
   decision: Decision;
   bindsState: boolean;
-  maxSubscriptions: number;
+  limits: Limits;
   lookUp(target: Target): Promise<Lookup>;
   /** Notes a decision besides the request's own. */
   note(decision: Decision): void;
@@ -49,7 +50,7 @@ export async function pass(request: Message, passage: Passage): Promise<Json> {
     METHODS.get(request.method) ?? (caller.policy.passesMethod(request.method) ? { runs: true } : undefined);
   if (!method) {
     decision.reason = 'unknown_method';
-    throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
+    throw methodNotFound();
   }
   let params = request.params ?? {};
   const target = await noting(decision, 'invalid_params', () => targetOf(method, params));
@@ -71,7 +72,9 @@ export async function pass(request: Message, passage: Passage): Promise<Json> {
   const admission = { caller, decision, entry, variables };
   const ask = (given = params): Promise<Json> =>
     passage.next(given === request.params ? request : { ...request, params: given }, admission) as Promise<Json>;
-  const result = await (method.reveals ? ANSWERS[method.reveals]({ caller, params, entry, ask }) : ask());
+  const result = await (method.reveals
+    ? ANSWERS[method.reveals]({ caller, params, entry, ask, waitMs: passage.limits.waitMs })
+    : ask());
   if (!result) return refuse(request, target as Target, {}, passage);
   if (target && method.reveals === 'content') await keepHandles(caller, target, result, bindsState);
   return result;
@@ -88,7 +91,7 @@ async function noting<T>(decision: Decision, reason: string, check: () => Awaita
 
 /** The true reason why a name is not served. */
 export function reasonOf({ withheld }: Lookup, caller: Caller): Decision {
-  const gate = withheld?.unclaimed ? undefined : withheld?.gate;
+  const gate = withheld?.gate;
   return withheld && gate
     ? { reason: gate.refusal(withheld.item, caller).code, gate: gate.name }
     : { reason: 'not_found' };
@@ -122,11 +125,11 @@ function asJudged(params: Json, asked: string, { item }: Entry, { catalog }: Cal
   return catalog.registered || sameButForEncoding(uri, asked) ? params : { ...params, uri };
 }
 
-async function withoutHiddenSubscriptions(params: Json, { caller, note, maxSubscriptions }: Passage): Promise<Json> {
+async function withoutHiddenSubscriptions(params: Json, { caller, note, limits }: Passage): Promise<Json> {
   const notifications: Json = Object(params.notifications);
   if (notifications.resourceSubscriptions === undefined) return params;
   const asked = [...new Set([notifications.resourceSubscriptions].flat().map(String))];
-  if (asked.length > maxSubscriptions) throw tooManySubscriptions(maxSubscriptions);
+  if (asked.length > limits.subscriptions) throw tooManySubscriptions(limits.subscriptions);
 
   const lookups = await lookUpUris(caller, asked);
   if (lookups.some(({ entry }) => !entry)) await levelRefusal(caller, { kind: 'resource', name: '' }, {});

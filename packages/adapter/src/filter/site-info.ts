@@ -29,8 +29,8 @@ export async function callSiteInfo(caller: Caller): Promise<Json> {
 const extended = new WeakMap<readonly Entry[], readonly Entry[]>();
 
 /** Adds the tool to a catalogue, in place of any of the same name. */
-export function withSiteInfo(catalog: Catalog, describe = (entry: Entry): Entry => entry): Catalog {
-  const own = describe(SITE_INFO);
+export function withSiteInfo(catalog: Catalog): Catalog {
+  const own = { ...SITE_INFO, item: catalog.describe?.(SITE_INFO.item, LISTED) ?? SITE_INFO.item };
   function add(tools: readonly Entry[]): readonly Entry[] {
     const known = extended.get(tools) ?? [...tools.filter(({ item }) => item.name !== LISTED.name), own];
     extended.set(tools, known);

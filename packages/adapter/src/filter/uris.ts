@@ -10,8 +10,15 @@ export interface Lookup {
   entry?: Entry;
   /** Of a URI that a template serves. */
   variables?: Record<string, string>;
-  /** The item that keeps it from this caller, and its gate. `unclaimed` is a URI that only a rule knows. */
-  withheld?: { item: Item; gate?: Gate; unclaimed?: boolean };
+  /** The item that keeps it from this caller, and the gate that stops that item. */
+  withheld?: { item: Item; gate?: Gate };
+}
+
+interface How {
+  /** A template that is taken to serve them all, although they may still have variables. */
+  under?: Entry;
+  /** Asks the rules also about a URI that nothing claims, which is otherwise just missing. */
+  unclaimed?: boolean;
 }
 
 /** Who lays claim to a URI, before anything is decided. */
@@ -21,29 +28,31 @@ interface Claim {
   /** All must pass. */
   items: Item[];
   shut?: Entry;
-  unclaimed?: boolean;
 }
 
 /**
  * Decides URIs together. Content outranks existence: a URI that anything hidden lays claim to, in any spelling, is
- * withheld, even where something visible would answer. A URI that nothing claims is judged by the rules alone.
- *
- * @param under - A template that is taken to serve them all, although they may still have variables.
+ * withheld, even where something visible would answer.
  */
-export async function lookUpUris(caller: Caller, uris: readonly string[], under?: Entry): Promise<Lookup[]> {
+export async function lookUpUris(caller: Caller, uris: readonly string[], how: How = {}): Promise<Lookup[]> {
   if (uris.length === 0) return [];
   const templates = await caller.catalog.entries('template');
-  const claims = await Promise.all(uris.map((uri) => claimsOn(caller, uri, templates, under)));
+  const claims = await Promise.all(uris.map((uri) => claimsOn(caller, uri, templates, how)));
   const items = [...new Set(claims.flatMap((claim) => claim.items))];
   const gates = new Map((await decide(items, caller)).map((gate, index) => [items[index], gate]));
 
-  return claims.map(({ entry, variables, items: needed, shut, unclaimed }) => {
+  return claims.map(({ entry, variables, items: needed, shut }) => {
     const item = needed.find((one) => gates.get(one)) ?? shut?.item;
-    return item ? { withheld: { item, gate: gates.get(item), unclaimed } } : { entry, variables };
+    return item ? { withheld: { item, gate: gates.get(item) } } : { entry, variables };
   });
 }
 
-async function claimsOn(caller: Caller, uri: string, templates: readonly Entry[], under?: Entry): Promise<Claim> {
+async function claimsOn(
+  caller: Caller,
+  uri: string,
+  templates: readonly Entry[],
+  { under, unclaimed }: How,
+): Promise<Claim> {
   const { catalog } = caller;
   if (uri.length > (catalog.maxUriLength ?? Number.POSITIVE_INFINITY)) return { items: [] };
   const spellings = spellingsOf(uri);
@@ -63,12 +72,12 @@ async function claimsOn(caller: Caller, uri: string, templates: readonly Entry[]
   const namesakes = await Promise.all(spellings.slice(1).map((spelling) => catalog.find('resource', spelling)));
   const rivals = matching.filter((rival) => !(entry && catalog.registered && yieldsTo(rival, entry, matching)));
   const claimants = [...namesakes, entry, ...rivals].filter((one) => one !== undefined);
+  if (claimants.length === 0 && !unclaimed) return { items: [] };
   return {
     entry,
     variables: entry?.template?.match(normal),
     items: [...claimants.map(({ item }) => item), ...spellings.map((one) => itemAt(catalog, one, entry?.item))],
     shut: claimants.find(({ shut }) => shut),
-    unclaimed: claimants.length === 0,
   };
 }
 
@@ -96,14 +105,13 @@ function underTemplate(catalog: Catalog, resource: Item, template: Item): Item {
   return { ...item, tags: [...item.tags, ...resource.tags] };
 }
 
-/** The values whose URI a list, a link or a suggestion may show, by the verdict on that URI. */
-export async function keepByUri<T>(
+/** The values whose URI nothing keeps from the caller. */
+export async function withoutWithheld<T>(
   caller: Caller,
   values: readonly T[],
   uriOf: (value: T) => string,
-  keeps: (lookup: Lookup) => boolean = ({ withheld }) => !withheld,
-  under?: Entry,
+  how?: How,
 ): Promise<T[]> {
-  const lookups = await lookUpUris(caller, values.map(uriOf), under);
-  return values.filter((_, index) => keeps(lookups[index] as Lookup));
+  const lookups = await lookUpUris(caller, values.map(uriOf), how);
+  return values.filter((_, index) => !lookups[index]?.withheld);
 }

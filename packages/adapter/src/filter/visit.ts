@@ -1,3 +1,4 @@
+import { within } from '../deadline.js';
 import type { Principal } from '../policy/principal.js';
 import { isOutage, Refusal, toRpcError, toToolError } from '../protocol/errors.js';
 import { type Json, METHODS, type Message } from '../protocol/methods.js';
@@ -97,7 +98,7 @@ export function createVisit(
     async couldRead(uri) {
       if (!(await lookUpOnce({ kind: 'resource', name: uri })).entry) return false;
       const read = decided({ method: 'resources/read', params: { uri } }, {}, () => undefined);
-      return read.then(
+      return within(settled.limits.waitMs, read).then(
         ({ contents }) => Array.isArray(contents) && contents.length > 0,
         (error: unknown) => (error instanceof Refusal && isOutage(error.code) ? Promise.reject(error) : false),
       );

@@ -1,7 +1,6 @@
 import { type Catalog, type Entry, entryOf, type Listing, listedCatalog } from '../filter/catalog.js';
 import type { Log } from '../log.js';
 import type { Item } from '../policy/item.js';
-import { normalUri } from '../policy/uri.js';
 import type { Json, Kind } from '../protocol/methods.js';
 import type { Registration, Registries } from './internals.js';
 import type { CompiledTraits } from './traits.js';
@@ -23,8 +22,7 @@ export function catalogOfServer(load: Load, { describe }: CompiledTraits): Catal
 }
 
 /** An `McpServer`'s registrations of one kind, at this moment. */
-export function registered(registries: Registries, kind: Kind, { describe }: CompiledTraits): Entry[] {
-  if (kind === 'prompt' || kind === 'event') return [];
+export function registered(registries: Registries, kind: keyof Registries, { describe }: CompiledTraits): Entry[] {
   return Object.entries(registries[kind]).map(([key, registration]) => entryFor(kind, key, registration, describe));
 }
 
@@ -53,14 +51,7 @@ export function catalogOfMcpServer(registries: Registries, load: Load, traits: C
   const read = new Map<Kind, Entry[]>();
   let resources: Map<string, Entry> | undefined;
 
-  /** Some servers use only `mcp.server` for a kind, and then are as a low-level one. */
-  function isRegistered(kind: Kind): kind is keyof Registries {
-    const kinds =
-      kind === 'tool' ? [kind] : kind === 'resource' || kind === 'template' ? (['resource', 'template'] as const) : [];
-    return kinds.some((one) => !isEmpty(registries[one]));
-  }
-
-  function entries(kind: Kind): Entry[] {
+  function entries(kind: keyof Registries): Entry[] {
     const known = read.get(kind) ?? registered(registries, kind, traits);
     read.set(kind, known);
     return known;
@@ -73,7 +64,7 @@ export function catalogOfMcpServer(registries: Registries, load: Load, traits: C
     // Of two that are one URI, the SDKs serve the first.
     resources ??= new Map(
       entries(kind)
-        .map((entry): [string, Entry] => [normalUri(entry.item.name), entry])
+        .map((entry): [string, Entry] => [entry.item.name, entry])
         .reverse(),
     );
     return resources.get(name);
@@ -81,7 +72,7 @@ export function catalogOfMcpServer(registries: Registries, load: Load, traits: C
 
   async function list(kind: Kind): Promise<Listing> {
     const listing = await listed.list(kind);
-    if (!isRegistered(kind) || kind === 'resource') return listing;
+    if (!isRegistered(registries, kind) || kind === 'resource') return listing;
     const known = listing.entries.flatMap(({ item, listed: shown }) => {
       const entry = find(kind, item.name);
       if (entry) return [{ ...entry, listed: shown }];
@@ -94,12 +85,20 @@ export function catalogOfMcpServer(registries: Registries, load: Load, traits: C
 
   return {
     ...listed,
-    registered: isRegistered('resource'),
+    registered: isRegistered(registries, 'resource'),
     maxUriLength: MAX_URI_LENGTH,
-    entries: (kind) => (isRegistered(kind) ? entries(kind) : listed.entries(kind)),
-    find: (kind, name) => (isRegistered(kind) ? find(kind, name) : listed.find(kind, name)),
+    entries: (kind) => (isRegistered(registries, kind) ? entries(kind) : listed.entries(kind)),
+    find: (kind, name) => (isRegistered(registries, kind) ? find(kind, name) : listed.find(kind, name)),
     list,
   };
+}
+
+/** Prompts and events are known by their lists. So is any kind that an `McpServer` serves only through `mcp.server`. */
+export function isRegistered(registries: Registries, kind: Kind): kind is keyof Registries {
+  if (kind === 'tool') return !isEmpty(registries.tool);
+  return (
+    (kind === 'resource' || kind === 'template') && !(isEmpty(registries.resource) && isEmpty(registries.template))
+  );
 }
 
 function isEmpty(registry: object): boolean {

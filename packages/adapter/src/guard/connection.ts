@@ -1,13 +1,14 @@
-import { createAudience, isHarmless, LIST_CHANGES } from '../filter/audience.js';
+import { isHarmless } from '../filter/audience.js';
 import type { Visit } from '../filter/visit.js';
 import { authenticationRequired } from '../policy/identify.js';
-import { ownerKey } from '../policy/principal.js';
-import { internalError, METHOD_NOT_FOUND, Refusal, RpcError, toRpcError } from '../protocol/errors.js';
+import { ownerKey, type Principal } from '../policy/principal.js';
+import { internalError, methodNotFound, Refusal, RpcError, toRpcError } from '../protocol/errors.js';
 import { errorResponse, type Id } from '../protocol/message.js';
-import type { Message } from '../protocol/methods.js';
-import { type Credentials, credentialsOf } from './credentials.js';
+import type { Json, Message } from '../protocol/methods.js';
+import { credentialsOf } from './credentials.js';
 import { arrivalOf, guardDoor, SESSION_NOT_FOUND } from './door.js';
 import { type Guarded, visitOf } from './guarded.js';
+import { createNotifier } from './notifier.js';
 import { Abandoned, createRelay } from './relay.js';
 import { type Envelope, type Extra, modernVersionOf, type Transport } from './sdk.js';
 
@@ -23,91 +24,61 @@ export function guardConnection(guarded: Guarded, transport: Transport, known?: 
   const [start, send, onclose] = [transport.start.bind(transport), transport.send.bind(transport), transport.onclose];
   let deliver: NonNullable<Transport['onmessage']> = () => undefined;
   const relay = createRelay((message, extra) => deliver(message, extra));
-  /** The client's requests that are under way, and whether each was cancelled. */
-  const open = new Set<{ id?: Id; cancelled?: boolean }>();
+  /** The client's requests that are under way. */
+  const open = new Set<{ id: Id; cancelled?: boolean }>();
   let owner: string | undefined;
   let latest = known;
-  let following: Promise<(() => void) | undefined> | undefined;
 
-  /** Rejects unless the credentials name a caller and, in a session, the one who opened it. */
-  async function admit(credentials: Credentials, extra: () => Extra | undefined, meta?: unknown): Promise<Visit> {
-    const principal = await rules
-      .identify(credentials)
-      .catch((error: Refusal) => refuse(error.code, toRpcError(error)));
-    if (!principal) return refuse('authentication_required', authenticationRequired());
-    if (owner !== undefined && owner !== ownerKey(principal)) {
-      return refuse('foreign_session', new RpcError(SESSION_NOT_FOUND, 'Session not found'), principal);
-    }
-    return visitOf(guarded, principal, (request) => forward(request, extra()), meta);
+  /** Rejects unless the request names a caller and, in a session, the one who opened it. */
+  async function admit(extra?: Extra, meta?: unknown): Promise<Visit> {
+    const principal = await rules.identify(credentialsOf(extra)).catch((error: Refusal) => refuse(toRpcError(error)));
+    if (!principal) return refuse(authenticationRequired());
+    if (!owns(principal)) return refuse(new RpcError(SESSION_NOT_FOUND, 'Session not found'), principal);
+    latest = extra;
+    return visitOf(guarded, principal, (request) => forward(request, extra), meta);
   }
 
-  function refuse(reason: string, error: RpcError, principal?: { id: string; siteId?: string }): never {
+  function owns(principal: Principal): boolean {
+    return owner === undefined || owner === ownerKey(principal);
+  }
+
+  function refuse(error: RpcError, principal?: Principal): never {
+    const reason = Object(error.data).code ?? 'session_not_found';
     filter.audit({ principalId: principal?.id, siteId: principal?.siteId, outcome: 'refused', reason });
     throw error;
   }
 
-  function forward(request: Message, extra?: Extra): ReturnType<typeof relay.ask> {
+  /** A caller who cancelled while the gates were deciding must not have anything run. */
+  function forward(request: Message, extra?: Extra): Promise<Json> {
     for (const { id, cancelled } of open) if (cancelled && id === request.id) return Promise.reject(new Abandoned());
     return relay.ask(request, extra);
   }
 
-  const audience = createAudience(async () => {
-    const principal = await rules.identify(credentialsOf(latest));
-    const same = principal && (owner === undefined || owner === ownerKey(principal));
-    return same ? visitOf(guarded, principal, (request) => relay.ask(request, latest)) : undefined;
-  });
-
-  async function announce(): Promise<void> {
-    const capabilities = server.getCapabilities();
-    const declared = LIST_CHANGES.filter((method) => capabilities[method.split('/')[1] as string]?.listChanged);
-    for (const method of await audience.changedLists(declared)) await send({ jsonrpc: '2.0', method });
+  async function visitAgain(): Promise<Visit | undefined> {
+    const extra = latest;
+    const principal = await rules.identify(credentialsOf(extra));
+    return principal && owns(principal) ? visitOf(guarded, principal, (own) => relay.ask(own, extra)) : undefined;
   }
+  const notifier = createNotifier(guarded, visitAgain, (method) => send({ jsonrpc: '2.0', method }), relay.asking);
 
-  /** Starts telling the caller when a change of policy alters its lists. */
-  function follow(): Promise<unknown> {
-    const ignore = (): undefined => undefined;
-    following ??= filter.state.events
-      .listen(({ type }) => type === 'policy' && announce().catch(ignore))
-      .then(
-        (stop) =>
-          announce().then(
-            () => stop,
-            () => stop,
-          ),
-        () => (following = undefined),
-      );
-    return following;
-  }
-
-  async function respond(request: Message, given?: Extra): Promise<Envelope> {
+  async function answer(request: Message, given?: Extra): Promise<Json> {
     const { visit: admitted, extra } = arrivalOf(given);
-    const visit = admitted ?? (await admit(credentialsOf(extra), () => extra, request.params?._meta));
-    latest = extra;
-    const lasting = transport.sessionId !== undefined;
-    if (lasting) owner ??= ownerKey(visit.principal);
+    const visit = admitted ?? (await admit(extra, request.params?._meta));
+    const inSession = transport.sessionId !== undefined;
+    if (inSession) owner ??= ownerKey(visit.principal);
     const result = await visit.handle(request);
-    if (lasting || !admitted) await follow();
-    return { result, jsonrpc: '2.0', id: request.id };
+    if (inSession || !admitted) await notifier.follow();
+    return result;
   }
 
-  function receive(message: Envelope, given?: Extra): void {
-    const { id, method } = message;
-    if (method !== undefined && id !== undefined) serve(message, id, given);
-    else if (method === 'notifications/cancelled') {
-      for (const request of open) request.cancelled ||= request.id === message.params?.requestId;
-      relay.cancel(message, arrivalOf(given).extra);
-    } else if (method === undefined || filter.takes(method)) deliver(message, arrivalOf(given).extra);
-  }
-
-  function serve(message: Envelope, id: Id, given?: Extra): void {
+  async function serve(message: Message, id: Id, given?: Extra): Promise<void> {
     const request: { id: Id; cancelled?: boolean } = { id };
     open.add(request);
-    respond(message as Message, given)
-      .catch((error: unknown) =>
-        error instanceof Abandoned ? undefined : (errorResponse(id, explain(error)) as Envelope),
-      )
-      .then((response) => (open.delete(request) && response && !request.cancelled ? reply(response) : undefined))
-      .catch((error: Error) => server.onerror?.(error));
+    const response = await answer(message, given).then(
+      (result) => ({ result, jsonrpc: '2.0', id }),
+      (error: unknown) => (error instanceof Abandoned ? undefined : (errorResponse(id, explain(error)) as Envelope)),
+    );
+    if (open.delete(request) && response && !request.cancelled) await reply(response);
   }
 
   function explain(error: unknown): RpcError {
@@ -116,23 +87,33 @@ export function guardConnection(guarded: Guarded, transport: Transport, known?: 
     return toRpcError(error instanceof Refusal ? error : internalError());
   }
 
+  function receive(message: Envelope, given?: Extra): void {
+    const { id, method } = message;
+    if (method !== undefined && id !== undefined) {
+      serve(message as Message, id, given).catch((error: Error) => server.onerror?.(error));
+    } else if (method === 'notifications/cancelled') {
+      for (const request of open) request.cancelled ||= request.id === message.params?.requestId;
+      relay.cancel(message, arrivalOf(given).extra);
+    } else if (method === undefined || filter.takes(method)) deliver(message, arrivalOf(given).extra);
+  }
+
   transport.send = async (message, options) => {
     const { id, method } = message;
     if (method === undefined) return relay.settle(message);
     const related = options?.relatedRequestId === undefined ? undefined : relay.clientIdOf(options.relatedRequestId);
-    // What the server says while it answers the guard's own request is not for the client.
     if (related === null) {
-      return void (
-        id !== undefined && deliver(errorResponse(id, new RpcError(METHOD_NOT_FOUND, 'Method not found')) as Envelope)
-      );
+      // What the server says or asks while it answers the guard's own request is not for the client.
+      if (id !== undefined) deliver(errorResponse(id, methodNotFound()) as Envelope);
+      return;
     }
-    if (id === undefined && !isHarmless(method) && !(await audience.hears(message as Message))) return;
-    return send(message, related === undefined ? options : { ...options, relatedRequestId: related });
+    const pass = (): Promise<void> =>
+      send(message, related === undefined ? options : { ...options, relatedRequestId: related });
+    return id !== undefined || isHarmless(method) ? pass() : notifier.pass(message as Message, pass);
   };
   transport.onclose = () => {
     relay.close();
+    notifier.close();
     open.clear();
-    void following?.then((stop) => stop?.());
     onclose?.();
   };
   const reply = guardDoor(guarded, transport, admit, send);
@@ -142,6 +123,6 @@ export function guardConnection(guarded: Guarded, transport: Transport, known?: 
     transport.onmessage = receive;
     await start();
     // Over stdio a 2026-07-28 client can listen before any request reaches the server.
-    if (known || (modernVersionOf(server) && !transport.handleMessage)) await follow();
+    if (known || (modernVersionOf(server) && !transport.handleMessage)) await notifier.follow();
   };
 }

@@ -1,17 +1,15 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Visit } from '../filter/visit.js';
+import { nodeChannel } from '../http/channel.js';
 import { statusOf } from '../http/status.js';
-import { isOutage, type RpcError } from '../protocol/errors.js';
-import { errorResponse, type RpcResponse } from '../protocol/message.js';
-import type { Credentials } from './credentials.js';
-import { bearerChallenge, checkEarly, stepUp } from './early-checks.js';
+import { isOutage, RpcError } from '../protocol/errors.js';
+import { errorResponse, parseJson, type RpcResponse, tooLarge } from '../protocol/message.js';
+import { bearerChallenge, checkEarly, mayFallShort, peek, stepUp } from './early-checks.js';
 import type { Guarded } from './guarded.js';
-import { webTransportOf } from './internals.js';
 import type { AuthInfo, Envelope, Extra, Transport } from './sdk.js';
 
 /** As both SDKs answer a session id that they do not know. */
 export const SESSION_NOT_FOUND = -32001;
-
-type Admit = (credentials: Credentials, extra: () => Extra | undefined, meta?: unknown) => Promise<Visit>;
 
 /** Transports hand `authInfo` on untouched, so a stand-in for it takes an admitted request to its messages. */
 const arrivals = new WeakMap<object, { visit: Visit; extra: Extra }>();
@@ -24,12 +22,14 @@ export function arrivalOf(given?: Extra): { visit?: Visit; extra?: Extra } {
   return { visit: arrival.visit, extra: Object.assign(arrival.extra, rest) };
 }
 
-/** The HTTP answer to a request without a caller, on another caller's session, or during an outage. */
+/** The HTTP answer to a request that is refused before any server sees it. */
 export function turnAway(error: RpcError, authInfo?: AuthInfo): Response {
-  const body = errorResponse(null, error);
-  if (isOutage(Object(error.data).code)) return Response.json(body, { status: 503, headers: { 'retry-after': '1' } });
-  if (error.code === SESSION_NOT_FOUND) return Response.json(body, { status: 404 });
-  return Response.json(body, { status: 401, headers: { 'www-authenticate': bearerChallenge(authInfo) } });
+  const { code } = Object(error.data);
+  const answer = (status: number, headers = {}): Response =>
+    Response.json(errorResponse(null, error), { status, headers });
+  if (code === 'authentication_required') return answer(401, { 'www-authenticate': bearerChallenge(authInfo) });
+  if (isOutage(code)) return answer(503, { 'retry-after': '1' });
+  return answer(code === 'too_many_streams' ? 429 : error.code === SESSION_NOT_FOUND ? 404 : 400);
 }
 
 /**
@@ -41,54 +41,87 @@ export function turnAway(error: RpcError, authInfo?: AuthInfo): Response {
 export function guardDoor(
   guarded: Guarded,
   transport: Transport,
-  admit: Admit,
+  admit: (extra: Extra, meta?: unknown) => Promise<Visit>,
   send: Transport['send'],
 ): Transport['send'] {
-  const http = webTransportOf(transport);
+  const handleRequest = transport.handleRequest?.bind(transport);
+  const handleMessage = transport.handlePostMessage ? undefined : transport.handleMessage?.bind(transport);
   let sent: Envelope | undefined;
 
-  async function atDoor(
-    request: Request,
-    authInfo: AuthInfo | undefined,
-    meta: unknown,
-    enter: (visit: Visit, standIn: AuthInfo) => Promise<Response>,
-  ): Promise<Response> {
-    const extra = { request, ...(authInfo && { authInfo }) };
-    let visit: Visit;
+  /** Gives the refusal, or the stand-in to enter with. */
+  async function knock(
+    extra: Extra,
+    check: (visit: Visit) => Promise<Response | undefined>,
+    meta?: unknown,
+  ): Promise<Response | { standIn: AuthInfo }> {
     try {
-      visit = await admit({ headers: request.headers, authInfo }, () => extra, meta);
+      const visit = await admit(extra, meta);
+      const standIn = { ...extra.authInfo } as AuthInfo;
+      arrivals.set(standIn, { visit, extra });
+      return (await check(visit)) ?? { standIn };
     } catch (error) {
-      return turnAway(error as RpcError, authInfo);
+      if (error instanceof RpcError) return turnAway(error, extra.authInfo);
+      throw error;
     }
-    const standIn = { ...authInfo } as AuthInfo;
-    arrivals.set(standIn, { visit, extra });
-    return enter(visit, standIn);
   }
 
-  const handleRequest = http.handleRequest?.bind(http);
+  async function overWeb(
+    request: Request,
+    { authInfo, parsedBody }: Extra & { parsedBody?: unknown } = {},
+  ): Promise<unknown> {
+    const extra = { request, requestInfo: { headers: Object.fromEntries(request.headers) }, authInfo };
+    const entry = await knock(extra, async (visit) =>
+      mayFallShort(guarded, visit, request)
+        ? stepUp(guarded, visit, parsedBody ?? (await peek(request)), authInfo)
+        : undefined,
+    );
+    return 'standIn' in entry ? handleRequest?.(request, { authInfo: entry.standIn, parsedBody }) : entry;
+  }
+
+  async function overNode(
+    request: IncomingMessage & { auth?: AuthInfo },
+    response: ServerResponse,
+    given?: unknown,
+  ): Promise<unknown> {
+    const { auth: authInfo, headers } = request;
+    let body = given;
+    const entry = await knock(
+      { requestInfo: { headers: headers as Record<string, string> }, authInfo },
+      async (visit) => {
+        if (!mayFallShort(guarded, visit, request)) return undefined;
+        body ??= parseJson((await nodeChannel(request, response).body()) ?? (await Promise.reject(tooLarge())));
+        return stepUp(guarded, visit, body, authInfo);
+      },
+    );
+    if (!('standIn' in entry))
+      return response.writeHead(entry.status, [...entry.headers].flat()).end(await entry.text());
+    request.auth = entry.standIn;
+    const handling = handleRequest?.(request, response, body);
+    request.auth = authInfo;
+    return handling;
+  }
+
   if (handleRequest) {
-    http.handleRequest = (request, { authInfo, parsedBody } = {}) =>
-      atDoor(request, authInfo, undefined, async (visit, standIn) => {
-        const challenge = await stepUp(guarded, visit, request, authInfo, parsedBody);
-        return challenge ?? handleRequest(request, { authInfo: standIn, parsedBody });
-      });
+    transport.handleRequest = (request, second, body) =>
+      'socket' in request && 'writeHead' in Object(second)
+        ? overNode(request, second as ServerResponse, body)
+        : overWeb(request as Request, second as Extra);
   }
-
-  const handleMessage = http.handlePostMessage ? undefined : http.handleMessage?.bind(http);
   if (handleMessage) {
-    http.handleMessage = async (message, { request, authInfo }) => {
-      const response = await atDoor(request, authInfo, message.params?._meta, async (visit, standIn) => {
-        const refusal = await checkEarly(guarded, visit, request, authInfo, message);
-        return refusal ?? handleMessage(message, { request, authInfo: standIn });
-      });
-      // This transport closes itself only after an answer of its own.
-      if (!response.ok) void guarded.server.close();
+    transport.handleMessage = async (message, { request, authInfo }) => {
+      const check = (visit: Visit): Promise<Response | undefined> =>
+        checkEarly(guarded, visit, request, authInfo, message);
+      const entry = await knock({ request, authInfo }, check, message.params?._meta);
+      if (!('standIn' in entry)) {
+        // This transport closes itself only after an answer of its own.
+        void guarded.server.close();
+        return entry;
+      }
+      const response = await handleMessage(message, { request, authInfo: entry.standIn });
       // It gives an error its status only if the server fails at once, which no server behind a filter does.
-      const status =
-        sent?.error &&
-        response.headers.get('content-type') === 'application/json' &&
-        statusOf(sent as RpcResponse, true);
-      return status && status !== 200 ? new Response(response.body, { status, headers: response.headers }) : response;
+      const streamed = response.headers.get('content-type') === 'text/event-stream';
+      const status = sent?.error && !streamed ? statusOf(sent as RpcResponse, true) : 200;
+      return status === 200 ? response : new Response(response.body, { status, headers: response.headers });
     };
   }
   return (response) => {

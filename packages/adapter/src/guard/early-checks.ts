@@ -1,6 +1,6 @@
 import type { Visit } from '../filter/visit.js';
 import { metadataPath } from '../http/oauth.js';
-import { MAX_MESSAGE_BYTES } from '../protocol/message.js';
+import { MAX_MESSAGE_BYTES, parseJson } from '../protocol/message.js';
 import type { Message } from '../protocol/methods.js';
 import type { Guarded } from './guarded.js';
 import { swapEarlyChecks } from './internals.js';
@@ -22,12 +22,14 @@ export function bearerChallenge(authInfo?: AuthInfo, parameters: Record<string, 
 }
 
 /** A 403 for a tool that only the credential's scope withholds. It asks for what the server itself would, too. */
-async function challengeFor(
+export async function stepUp(
   { checks }: Guarded,
   visit: Visit,
-  request: Envelope,
+  message: unknown,
   authInfo?: AuthInfo,
 ): Promise<Response | undefined> {
+  const request: Envelope = Object(message);
+  if (request.method !== 'tools/call') return undefined;
   const { scope } = await visit.foresee(request as Message);
   if (!scope) return undefined;
   const own = (await checks?.resolveScopeChallenge({ request, authInfo })) as { scopes: string[] } | undefined;
@@ -39,37 +41,36 @@ async function challengeFor(
   return Response.json({ jsonrpc: '2.0', id: request.id, result }, { status: 403, headers });
 }
 
-/** Up to protocol 2025-11-25. The body is read ahead only for a credential whose scopes may fall short. */
-export async function stepUp(
-  guarded: Guarded,
-  visit: Visit,
-  request: Request,
-  authInfo: AuthInfo | undefined,
-  parsedBody: unknown,
-): Promise<Response | undefined> {
-  const { scopes } = visit.principal;
-  if (!scopes || scopes.includes(guarded.rules.filter.policy.scopes.admin) || request.method !== 'POST')
-    return undefined;
-  const message: Envelope = Object(parsedBody ?? (await peek(request).catch(() => undefined)));
-  return message.method === 'tools/call' ? challengeFor(guarded, visit, message, authInfo) : undefined;
+/** Whether a request's body is worth reading ahead: only for a credential whose scopes stop below the top tier. */
+export function mayFallShort(
+  { rules }: Guarded,
+  { principal: { scopes } }: Visit,
+  { method }: { method?: string },
+): boolean {
+  return method === 'POST' && scopes !== undefined && !scopes.includes(rules.filter.policy.scopes.admin);
 }
 
-async function peek(request: Request): Promise<unknown> {
+/** A copy of the body. If it cannot be read, the transport will say why. */
+export async function peek(request: Request): Promise<unknown> {
   const parts: Uint8Array[] = [];
   let size = 0;
-  for await (const part of request.clone().body?.values({ preventCancel: true }) ?? []) {
-    size += part.length;
-    if (size > MAX_MESSAGE_BYTES) return undefined;
-    parts.push(part);
+  try {
+    for await (const part of request.clone().body?.values({ preventCancel: true }) ?? []) {
+      size += part.length;
+      if (size > MAX_MESSAGE_BYTES) return undefined;
+      parts.push(part);
+    }
+    return parseJson(Buffer.concat(parts));
+  } catch {
+    return undefined;
   }
-  return new Response(Buffer.concat(parts)).json();
 }
 
 const CHECKED = ['tools/call', 'prompts/get', 'resources/read'];
 
 /** Whether the server may make its own checks of a request: only if the caller is served what it names. */
-export async function mayCheck(visit: Visit | undefined, request: Envelope): Promise<boolean> {
-  return CHECKED.includes(request.method ?? '') && (await visit?.foresee(request as Message))?.entry !== undefined;
+export async function mayCheck(visit: Visit, request: Envelope): Promise<boolean> {
+  return CHECKED.includes(request.method ?? '') && (await visit.foresee(request as Message)).entry !== undefined;
 }
 
 /** Under protocol 2026-07-28: makes the checks that `createMcpHandler` was kept from making. */
@@ -82,7 +83,7 @@ export async function checkEarly(
 ): Promise<Response | undefined> {
   const { checks } = guarded;
   const called = message.method === 'tools/call';
-  if (!(await mayCheck(visit, message))) return called ? challengeFor(guarded, visit, message, authInfo) : undefined;
+  if (!(await mayCheck(visit, message))) return stepUp(guarded, visit, message, authInfo);
   const schema = called ? checks?.toolInputSchemaJson(String(message.params?.name)) : undefined;
   const challenge = await checks?.resolveScopeChallenge({ request: message, authInfo });
   if (!challenge && !JSON.stringify(schema)?.includes('"x-mcp-header"')) return undefined;

@@ -1,13 +1,15 @@
-import { entryOf } from '../filter/catalog.js';
+import { type Entry, entryOf } from '../filter/catalog.js';
 import type { Visit } from '../filter/visit.js';
 import type { Principal } from '../policy/principal.js';
-import { METHOD_NOT_FOUND, RpcError } from '../protocol/errors.js';
-import { type Json, type Message, VERSION_KEY } from '../protocol/methods.js';
-import { catalogOfMcpServer, catalogOfServer } from './catalog.js';
+import { methodNotFound } from '../protocol/errors.js';
+import { type Json, type Kind, LISTS, type Message, VERSION_KEY } from '../protocol/methods.js';
+import { catalogOfMcpServer, catalogOfServer, isRegistered, registered } from './catalog.js';
 import type { EarlyChecks, Registries } from './internals.js';
 import { answerAsMissing, declares } from './missing.js';
 import type { Rules } from './rules.js';
 import { modernVersionOf, type Server } from './sdk.js';
+import { listOnly } from './template-lists.js';
+import type { CompiledTraits } from './traits.js';
 
 /** One guarded server. */
 export interface Guarded {
@@ -39,28 +41,41 @@ export function visitOf(
   function next(request: Message): Promise<Json> {
     const version = request.id === undefined && modernVersionOf(server);
     if (!version) return ask(request);
-    const _meta = { [VERSION_KEY]: version, [CAPABILITIES_KEY]: Object(meta)[CAPABILITIES_KEY] ?? {} };
+    const { progressToken: _, ...envelope } = Object(meta);
+    const _meta = { [CAPABILITIES_KEY]: {}, ...envelope, ...Object(request.params?._meta), [VERSION_KEY]: version };
     return ask({ ...request, params: { ...request.params, _meta } });
   }
 
   async function load(method: string, cursor?: string): Promise<Json> {
-    if (!declares(server, method)) throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
-    const page = await next({ method, params: cursor === undefined ? {} : { cursor } });
+    if (!declares(server, method)) throw methodNotFound();
+    const _meta =
+      method === 'resources/list' &&
+      registries &&
+      isRegistered(registries, 'template') &&
+      (await listOnly(registries, await visit.caller()));
+    const page = await next({ method, params: { ...(cursor && { cursor }), ...(_meta && { _meta }) } });
     if (!registries && method === 'tools/list' && !cursor && !page.nextCursor) rules.known = knownFrom(page);
     return page;
   }
 
   const catalog = registries ? catalogOfMcpServer(registries, load, traits, filter.log) : catalogOfServer(load, traits);
-  return filter.visit({
+  const visit = filter.visit({
     principal,
     client: server.getClientVersion(),
     catalog,
     next,
     missing: (request, target) => answerAsMissing(server, request, target),
   });
+  return visit;
 }
 
 function knownFrom({ tools }: Json): Rules['known'] {
   return (kind, { describe }) =>
-    kind === 'tool' ? (tools as Json[]).map((tool) => entryOf(kind, String(tool.name), tool, describe)) : [];
+    kind === 'tool' ? (tools as Json[]).map((tool) => entryOf(kind, String(tool.name), tool, describe)) : undefined;
+}
+
+/** An `McpServer`'s entries of one kind, unless only its handlers can tell what they are. */
+export function registeredIn({ server, registries }: Guarded, kind: Kind, traits: CompiledTraits): Entry[] | undefined {
+  if (registries && isRegistered(registries, kind)) return registered(registries, kind, traits);
+  return declares(server, LISTS[kind].method) ? undefined : [];
 }

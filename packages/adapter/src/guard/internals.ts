@@ -1,5 +1,5 @@
 import type { Json } from '../protocol/methods.js';
-import type { AuthInfo, Envelope, Transport } from './sdk.js';
+import type { AuthInfo, Envelope } from './sdk.js';
 
 // Every member that the guard touches and the SDKs do not publish. All else goes through the server's transport.
 
@@ -7,7 +7,10 @@ import type { AuthInfo, Envelope, Transport } from './sdk.js';
 export interface Registration extends Json {
   enabled: boolean;
   metadata?: Json;
-  resourceTemplate?: { uriTemplate: { toString(): string; match(uri: string): unknown } };
+  resourceTemplate?: {
+    uriTemplate: { toString(): string; match(uri: string): unknown };
+    listCallback?(context: Json): unknown;
+  };
 }
 
 /**
@@ -41,11 +44,6 @@ export function swapEarlyChecks(mcp: object, replace: (own: EarlyChecks) => Earl
   };
   Object.assign(mcp, replace(own));
   return own;
-}
-
-/** The Node transports hand each request to a web-standard one, whose `Response` the guard can replace. */
-export function webTransportOf(transport: Transport): Transport {
-  return Reflect.get(transport, '_webStandardTransport') ?? transport;
 }
 
 function member<T>(holder: object, name: string, type: 'object' | 'function'): T {

@@ -1,6 +1,6 @@
 import type { Target } from '../filter/names.js';
 import { normalUri } from '../policy/uri.js';
-import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from '../protocol/errors.js';
+import { INVALID_PARAMS, methodNotFound, RpcError } from '../protocol/errors.js';
 import type { Message } from '../protocol/methods.js';
 import { isSdk2, type Server } from './sdk.js';
 
@@ -14,7 +14,7 @@ export function declares(server: Server, method: string): boolean {
 
 /** Answers as an `McpServer` of the same SDK does when it has no such thing. Nothing means the filter's own words. */
 export function answerAsMissing(server: Server, { method }: Message, { kind, name }: Target): object | undefined {
-  if (!declares(server, method)) throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
+  if (!declares(server, method)) throw methodNotFound();
   // The SDKs leave subscriptions to the server's own handler, and most take any URI.
   if (method === 'resources/subscribe') return {};
   if (method === 'resources/unsubscribe') return undefined;

@@ -14,6 +14,8 @@ export interface Relay {
   clientIdOf(id: Id): Id | null;
   /** Tells the server to stop working on a request of the client's. */
   cancel(notification: Envelope, extra?: Extra): void;
+  /** Whether one of the guard's own requests is under way. */
+  asking(): boolean;
   close(): void;
 }
 
@@ -35,8 +37,10 @@ export function createRelay(deliver: (message: Envelope, extra?: Extra) => void)
    * know, or a request with the same id could collect it.
    */
   function idFor({ id, method }: Message): Id {
-    const { lists, reveals = 'content' } = METHODS.get(method) ?? {};
-    return id === undefined || waiting.has(id) || lists || reveals !== 'content' ? randomUUID() : id;
+    const { lists, reveals } = METHODS.get(method) ?? {};
+    // SDK 1 takes no notice if request 0 is cancelled, so its answer could come once the id is free again.
+    const filtered = lists || (reveals && (reveals !== 'content' || !id));
+    return id === undefined || waiting.has(id) || filtered ? randomUUID() : id;
   }
 
   return {
@@ -63,6 +67,7 @@ export function createRelay(deliver: (message: Envelope, extra?: Extra) => void)
         reject(new Abandoned());
       }
     },
+    asking: () => [...waiting.values()].some(({ clientId }) => clientId === undefined),
     close() {
       closed = true;
       for (const { reject } of waiting.values()) reject(new Abandoned());

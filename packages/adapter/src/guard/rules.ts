@@ -58,7 +58,7 @@ export interface Rules {
   /** Nothing if the credentials name no one. It rejects during an outage. */
   identify(credentials: Credentials): Promise<Principal | undefined>;
   /** What the server that was guarded or listed last has, to hold a switch or a new policy against. */
-  known?(kind: Kind, traits: CompiledTraits): readonly Entry[];
+  known?(kind: Kind, traits: CompiledTraits): readonly Entry[] | undefined;
 }
 
 const compiled = new WeakMap<object, Rules>();
@@ -125,7 +125,7 @@ function compile(options: GuardOptions, place: (options: GuardOptions) => Place)
     },
     async setPolicy(replacement) {
       const next = split(replacement);
-      const entriesOf = (kind: Kind): readonly Entry[] => rules.known?.(kind, next.traits) ?? [];
+      const entriesOf = (kind: Kind): readonly Entry[] | undefined => rules.known?.(kind, next.traits);
       const onSet = (): void => {
         current = next;
       };

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import type { Id } from '../protocol/message.js';
 import type { Json } from '../protocol/methods.js';
 
@@ -37,8 +38,8 @@ export interface Transport {
   start(): Promise<void>;
   close(): Promise<void>;
   send(message: Envelope, options?: { relatedRequestId?: Id }): Promise<void>;
-  /** Streamable HTTP. */
-  handleRequest?(request: Request, options?: Extra & { parsedBody?: unknown }): Promise<Response>;
+  /** Streamable HTTP, on the web's `Request` or on Node's. */
+  handleRequest?(request: Request | IncomingMessage, optionsOrResponse?: unknown, body?: unknown): Promise<unknown>;
   /** SDK 2's transport for one 2026-07-28 request. The one for HTTP+SSE has another method of this name. */
   handleMessage?(message: Envelope, extra: Extra & { request: Request }): Promise<Response>;
   handlePostMessage?: unknown;

@@ -2,9 +2,9 @@
 function fold(text: string): string {
   return text
     .trim()
-    .toLowerCase()
     .replace(/\{[^{}]*\}/g, '{}')
-    .replace(/[-_./ ]/g, '');
+    .replace(/(?<=[a-z])(?=[A-Z])|[-_./ ]+/g, '_')
+    .toLowerCase();
 }
 
 /** `export_v1` and `export_v2`, or `doc://a` and `doc://b`, are two names and no typo. */
@@ -12,14 +12,26 @@ function withoutSerials(text: string): string {
   return text.replace(/\d+|(?<![a-z])[a-z](?![a-z])/gi, '#');
 }
 
-/** Tells the names that a pattern would match but for another case or separator, and for up to so many typos. */
-export function nearlyMatches(pattern: string): (name: string, typos?: number) => boolean {
+/** Tells the names that a pattern would match but for another case or separator, or, unless `exactly`, for a typo. */
+export function nearlyMatches(pattern: string): (name: string, exactly?: boolean) => boolean {
   const folded = fold(pattern);
   const family = withoutSerials(pattern);
+  const wild = pattern.includes('*');
   // A scheme is common to many URIs, so it makes none of them more distinct.
-  const letters = folded.replace(/^[^*]*:|\*/g, '').length;
-  const likely = letters < 4 ? 0 : letters < 16 ? 1 : 2;
-  return (name, typos = likely) => withinEdits(folded, fold(name), withoutSerials(name) === family ? 0 : typos);
+  const letters = folded.replace(/^[^*]*:|[*_]/g, '').length;
+
+  function typosFor(name: string, text: string): number {
+    if (letters < 4 || withoutSerials(name) === family) return 0;
+    // Names that differ at the start are mostly other words: `set_` and `get_`, `lock` and `unlock`.
+    if (folded[0] !== '*' && folded[0] !== text[0] && folded[1] === text[1]) return 0;
+    return letters >= 16 && text.startsWith(folded.slice(0, 4)) ? 2 : 1;
+  }
+
+  return (name, exactly) => {
+    const text = fold(name);
+    if (!wild && text.replaceAll('_', '') === folded.replaceAll('_', '')) return true;
+    return withinEdits(folded, text, exactly ? 0 : typosFor(name, text));
+  };
 }
 
 /** Damerau-Levenshtein distance, in which a `*` of the pattern takes any run of characters for free. */
@@ -30,12 +42,20 @@ function withinEdits(pattern: string, text: string, limit: number): boolean {
 
   for (let at = 0; at < pattern.length; at++) {
     const wild = pattern[at] === '*';
+    // `debug_*` is about a word, and was not meant for `debugger`.
+    const edit = pattern[at] === '_' && (pattern[at + 1] === '*' || pattern[at - 1] === '*') ? limit + 1 : 1;
     const next: number[] = [];
     for (let end = 0; end <= text.length; end++) {
-      const skipped = Math.min(cell(row, end), cell(next, end - 1));
-      const replaced = cell(row, end - 1) + (pattern[at] === text[end - 1] ? 0 : 1);
+      const replaced = cell(row, end - 1) + (pattern[at] === text[end - 1] ? 0 : edit);
       const swapped = pattern[at] === text[end - 2] && pattern[at - 1] === text[end - 1];
-      next[end] = wild ? skipped : Math.min(skipped + 1, replaced, swapped ? cell(before, end - 2) + 1 : replaced);
+      next[end] = wild
+        ? Math.min(cell(row, end), cell(next, end - 1))
+        : Math.min(
+            cell(row, end) + edit,
+            cell(next, end - 1) + 1,
+            replaced,
+            swapped ? cell(before, end - 2) + 1 : replaced,
+          );
     }
     if (next.every((edits) => edits > limit)) return false;
     [before, row] = [row, next];

@@ -62,6 +62,10 @@ export const UNSUPPORTED_VERSION = -32022;
 /** Outside the range that JSON-RPC reserves, as MCP asks of an application's own codes. */
 const REFUSED = -31000;
 
+export function methodNotFound(): RpcError {
+  return new RpcError(METHOD_NOT_FOUND, 'Method not found');
+}
+
 export function notExposed(name: string): Refusal {
   return new Refusal(ABILITY_NOT_PUBLIC_MCP, `Ability "${name}" is not exposed via MCP`);
 }

@@ -87,7 +87,6 @@ export const NOTIFICATIONS: ReadonlyMap<string, Notice> = new Map<string, Notice
   ['notifications/resources/updated', { from: 'server', names: 'resource' }],
   ['notifications/tasks/status', { from: 'both', names: 'task' }],
   ['notifications/tasks', { from: 'server', names: 'task' }],
-  ['notifications/events/list_changed', { from: 'server', changes: ['event'] }],
   ['notifications/events/event', { from: 'server', names: 'event' }],
   ['notifications/events/active', { from: 'server' }],
   ['notifications/events/heartbeat', { from: 'server' }],
