@@ -71,5 +71,3 @@ export function compileVisibility(rules: Visibility | undefined = {}, owner: str
   }
   return { custom: false, shows: (items) => items.map(allowsAll && !deny?.length ? () => true : shows) };
 }
-
-export { assertKeys, type Item };

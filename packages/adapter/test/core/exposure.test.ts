@@ -3,7 +3,7 @@ import { cacheExposure, createRegistry, currentServer } from '@mcp-exposure/adap
 import { describe, expect, test } from 'vitest';
 import { ability, codeOf, GET_INFO, latch, serve } from './harness.js';
 
-const alice = { id: 'alice', roles: ['editor'], siteId: 'one' };
+const alice = { id: 'alice', roles: ['editor'], siteId: 'one', attributes: { plan: 'free' } };
 
 test('the three tools give a filter one frozen context, which differs only in path', async () => {
   const contexts = [];
@@ -15,7 +15,13 @@ test('the three tools give a filter one frozen context, which differs only in pa
   await served.alice.call(GET_INFO, { ability_name: 'a/b' });
   await served.alice.execute('a/b');
 
-  const shared = { server: served.server, principalId: 'alice', roles: ['editor'], siteId: 'one' };
+  const shared = {
+    server: served.server,
+    principalId: 'alice',
+    roles: ['editor'],
+    siteId: 'one',
+    attributes: { plan: 'free' },
+  };
   expect(contexts).toEqual(['discover', 'get_info', 'execute'].map((path) => ({ ...shared, path })));
   for (const context of contexts) {
     expect(context.server).toBe(served.server);
@@ -50,6 +56,8 @@ describe('cacheExposure', () => {
       id: { ...alice, id: 'x' },
       roles: { ...alice, roles: [] },
       site: { ...alice, siteId: 'two' },
+      plan: { ...alice, attributes: { plan: new Set(['pro']) } },
+      other: { ...alice, attributes: { plan: new Set(['free']) } },
     };
     const [one, two] = [1, 2].map(() => serve(undefined, { registry, principals, filters: [() => before, filter] }));
 
@@ -58,22 +66,23 @@ describe('cacheExposure', () => {
       () => one.alice.execute('a/c'),
       () => one.alice.call(GET_INFO, { ability_name: 'a/b' }),
       () => two.alice.execute('a/b'),
-      ...['id', 'roles', 'site'].map((token) => () => one.as(token).execute('a/b')),
+      ...['id', 'roles', 'site', 'plan', 'other'].map((token) => () => one.as(token).execute('a/b')),
     ];
     for (const request of [...variations, ...variations]) await request();
-    expect(asked).toBe(7);
+    expect(asked).toBe(9);
     before = false;
     await one.alice.execute('a/b');
     await one.server.policyChanged();
     await one.alice.execute('a/b');
-    expect(asked).toBe(9);
+    expect(asked).toBe(11);
   });
 
   test('does not remember a failure', async () => {
     let asked = 0;
     const filter = cacheExposure(() => (++asked === 1 ? Promise.reject(new Error('down')) : true));
     const served = serve((registry) => registry.ability(ability('a/b')), { filters: [filter] });
-    expect([await served.alice.abilities(), await served.alice.abilities()]).toEqual([[], ['a/b']]);
+    expect(codeOf(await served.alice.execute('a/b'))).toBe('policy_unavailable');
+    expect((await served.alice.execute('a/b')).result.isError).toBe(false);
   });
 });
 

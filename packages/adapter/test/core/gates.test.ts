@@ -120,55 +120,74 @@ describe.each([false, true])('instructions (2026-07-28: %s)', (modern) => {
 });
 
 test('the controls refuse what they do not know', async () => {
-  const { server, log } = serve(undefined, { policy: { disabled: ['a-tpyo'] } });
+  const { server } = serve();
   await expect(server.setEnabled('a-b', false)).rejects.toThrow('has no tool or ability named "a-b"');
   await expect(server.setTier('root')).rejects.toThrow('unknown tier "root"');
   await expect(server.setPaused('false')).rejects.toThrow('Expected true or false');
-  expect(log).toMatchObject([{ event: 'unknown_tool', message: expect.stringContaining('a-tpyo') }]);
 });
 
-describe.each([
-  [
-    'throws',
-    () => {
-      throw new Error('secret');
-    },
-  ],
-  ['rejects', () => Promise.reject(new Error('secret'))],
-  ['hangs', never],
-  ['returns something truthy', () => 'yes'],
-])('a function that %s denies, and the log says why', (_, broken) => {
-  const policy = { timeoutMs: 10 };
+function fail() {
+  throw new Error('secret');
+}
 
-  test('as visibility', async () => {
-    const { alice, log } = serve((registry) => registry.ability(ability('a/b')), {
-      policy: { ...policy, tools: { visible: broken } },
-    });
-    expect(await alice.tools()).toEqual([]);
-    expect(log).toMatchObject([{ event: 'policy_failed' }]);
-    expect(codeOf(await alice.call('a-b'))).toBe(ABILITY_NOT_PUBLIC_MCP);
-  });
+describe.each([
+  ['throws', fail, 'policy_unavailable', 'permission_denied'],
+  ['rejects', async () => fail(), 'policy_unavailable', 'permission_denied'],
+  ['hangs', never, 'policy_unavailable', 'policy_unavailable'],
+  ['returns something truthy', () => 'yes', ABILITY_NOT_PUBLIC_MCP, 'permission_denied'],
+])('a function that %s lets nothing run, and the log says why', (_, broken, asFilter, asPermission) => {
+  const policy = { timeoutMs: 10 };
 
   test('as a filter, whatever a later filter says', async () => {
     const { alice, log } = serve((registry) => registry.ability(ability('a/b')), {
       policy,
       filters: [broken, () => true],
     });
-    expect(codeOf(await alice.execute('a/b'))).toBe(ABILITY_NOT_PUBLIC_MCP);
+    expect(codeOf(await alice.execute('a/b'))).toBe(asFilter);
     expect(log).toMatchObject([{ event: 'policy_failed' }]);
+    expect(codeOf(await alice.execute('a/missing'))).toBe(
+      asFilter.replace(ABILITY_NOT_PUBLIC_MCP, 'ability_not_found'),
+    );
   });
 
   test('as a permission', async () => {
     const { alice, log } = serve((registry) => registry.ability(ability('a/b', { permission: broken })), { policy });
-    expect(codeOf(await alice.call('a-b'))).toBe('permission_denied');
+    expect(codeOf(await alice.call('a-b'))).toBe(asPermission);
     expect(log).toMatchObject([{ event: 'policy_failed' }]);
   });
+});
 
-  test('as authentication', async () => {
-    const { alice, log } = serve(undefined, { limits: { waitMs: 10 }, http: { authenticate: broken } });
-    expect((await alice.send('tools/list')).status).toBe(401);
-    expect(log).toMatchObject([{ event: 'authentication_failed' }]);
+test('the policy holds for abilities that are not direct, and the counts and the audit log say so', async () => {
+  const extras = { open: {}, denied: { tags: ['paid'] }, high: { tier: 'admin' }, unoffered: { public: false } };
+  const events = [];
+  const { alice } = serve(
+    (registry) => {
+      for (const [name, more] of Object.entries(extras))
+        registry.ability(ability(`a/${name}`, { direct: false, ...more }));
+    },
+    { policy: { tools: { deny: ['tag:paid'] } }, audit: (event) => events.push(event) },
+  );
+  for (const name of ['a/open', 'a/denied', 'a/high', 'a/missing']) await alice.execute(name);
+  expect(events.map(({ kind, name, outcome, reason }) => [kind, name, reason ?? outcome].join(' '))).toEqual([
+    'ability a/open allowed',
+    'ability a/denied ability_not_public_mcp',
+    'ability a/high tier_denied',
+    'ability a/missing not_found',
+  ]);
+  expect(await alice.abilities()).toEqual(['a/open']);
+  const { abilities } = (await alice.call('get-site-info')).result.structuredContent;
+  expect(abilities).toEqual({ visible: 1, total: 3, policy: 1, capability: 0, disabled: 0, tier: 1 });
+});
+
+test('a near miss of what is registered late withholds that item, and nothing else', async () => {
+  const { alice, log, registry } = serve((early) => early.ability(ability('shop/find')), {
+    policy: { tools: { deny: ['shop/refnud'] } },
   });
+  registry.lazy((late) => late.ability(ability('shop/refund', { direct: false })));
+  expect(await alice.abilities()).toEqual(['shop/find']);
+  expect(log).toMatchObject([
+    { event: 'policy_mistake', message: expect.stringContaining('Did you mean "shop-refund"?') },
+  ]);
 });
 
 test('an empty or unknown scope shows nothing, and a string of scopes is no principal', async () => {

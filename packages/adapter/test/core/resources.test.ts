@@ -33,8 +33,27 @@ test('a resource is text, bytes or not found, and variables are decoded', async 
   expect(await read('doc://help/gone')).toBe('Resource not found: URI');
 });
 
-test('a hidden resource under a visible template is answered as its missing siblings are', async () => {
-  expect(await library({ deny: ['tag:staff'] }).read('doc://help/secret')).toBe('help:secret');
+test("a template's permission decides each URI for reads, lists, suggestions and subscriptions", async () => {
+  const { alice } = serve((registry) =>
+    registry.template({
+      uriTemplate: 'card://of/{name}',
+      name: 'card',
+      permission: ({ name }, { principal }) => name === principal.id,
+      list: () => ['alice', 'bob'].map((name) => ({ uri: `card://of/${name}`, name })),
+      complete: { name: () => ['alice', 'bob'] },
+      handler: ({ name }) => name,
+    }),
+  );
+  const session = await alice.open();
+  for (const method of ['resources/read', 'resources/subscribe']) {
+    expect((await session.request(method, { uri: 'card://of/alice' })).error).toBeUndefined();
+    expect((await session.request(method, { uri: 'card://of/bob' })).error.message).toBe(
+      'Resource not found: card://of/bob',
+    );
+  }
+  expect((await alice.request('resources/list')).result.resources).toEqual([{ uri: 'card://of/alice', name: 'alice' }]);
+  const completing = { ref: { type: 'ref/resource', uri: 'card://of/{name}' }, argument: { name: 'name', value: '' } };
+  expect((await alice.request('completion/complete', completing)).result.completion.values).toEqual(['alice']);
 });
 
 test.each([

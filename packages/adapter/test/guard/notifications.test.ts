@@ -14,7 +14,7 @@ const settle = () => new Promise((resolve) => setImmediate(resolve));
 
 describe.each(WITH_SESSIONS)('$name', ({ sdk, serve }) => {
   async function start(options = POLICY) {
-    const rules = createGuard(options);
+    const rules = createGuard({ store: memoryStore(), ...options });
     const mcp = guard(buildServer(sdk, ITEMS), rules);
     const viewer = await connect(serve(() => mcp));
     const stream = await viewer.listen(URIS);
@@ -81,19 +81,37 @@ describe.each(WITH_SESSIONS)('$name', ({ sdk, serve }) => {
   });
 });
 
-test.each(WITH_SESSIONS)('$name: a closed session leaves nothing subscribed to the store', async ({ sdk, serve }) => {
-  const stop = vi.fn();
-  const store = { ...memoryStore(), subscribe: vi.fn(async () => stop) };
-  const viewer = await connect(serve(() => guard(buildServer(sdk, ITEMS), { store })));
-  await viewer.tools();
-  await viewer.open('DELETE');
+test.each(WITH_SESSIONS)('$name: a closed session is not looked at again', async ({ sdk, serve }) => {
+  const visible = vi.fn(() => true);
+  const rules = createGuard({ store: memoryStore(), tools: { visible } });
+  await (await connect(serve(() => guard(buildServer(sdk, ITEMS), rules)))).open('DELETE');
+  visible.mockClear();
+  await rules.policyChanged();
   await settle();
-  expect([store.subscribe.mock.calls.length, stop.mock.calls.length]).toEqual([1, 1]);
+  expect(visible).not.toHaveBeenCalled();
 });
+
+test.each(WITH_SESSIONS)(
+  '$name: a list handler that awaits its own notification holds nothing up',
+  async ({ sdk, serve }) => {
+    const server = guard(
+      new sdk.Server({ name: 'lazy', version: '1' }, { capabilities: { tools: { listChanged: true } } }),
+      {},
+    );
+    const load = vi.fn().mockImplementationOnce(() => server.sendToolListChanged());
+    sdk.handle({ server }, 'tools/list', async () => {
+      await load();
+      return { tools: [{ name: 'late', inputSchema: { type: 'object' } }] };
+    });
+    const viewer = await connect(serve(() => server));
+    expect(await viewer.tools()).toEqual(['late']);
+    await server.close();
+  },
+);
 
 describe('on 2026-07-28', () => {
   test("a policy change reaches the official client's stream, if it alters that caller's list", async () => {
-    const rules = createGuard(POLICY);
+    const rules = createGuard({ ...POLICY, store: memoryStore() });
     const handler = guardHandler(createMcpHandler(() => guard(buildServer(MODERN.sdk, ITEMS), rules)));
     const viewer = await (await connect(handler.fetch, { modern: true })).listen();
     const admin = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
@@ -116,7 +134,7 @@ describe('on 2026-07-28', () => {
   });
 
   test('a listen over stdio is filtered, and hears of policy changes', async () => {
-    const rules = createGuard({ ...POLICY, authenticate: () => ({ id: 'viewer' }) });
+    const rules = createGuard({ ...POLICY, store: memoryStore(), authenticate: () => ({ id: 'viewer' }) });
     const mcp = guard(buildServer(MODERN.sdk, ITEMS), rules);
     const [stdin, stdout] = [new PassThrough(), new PassThrough()];
     const lines = [];

@@ -1,30 +1,33 @@
 import { randomUUID } from 'node:crypto';
 import { completable as completable1 } from '@modelcontextprotocol/sdk/server/completable.js';
+import { Server as Server1 } from '@modelcontextprotocol/sdk/server/index.js';
 import * as sdk1 from '@modelcontextprotocol/sdk/server/mcp.js';
 import { WebStandardStreamableHTTPServerTransport as Transport1 } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import * as types1 from '@modelcontextprotocol/sdk/types.js';
 import * as sdk2 from '@modelcontextprotocol/server';
 import { z } from 'zod';
 
-const SCHEMAS_1 = {
-  'tools/list': types1.ListToolsRequestSchema,
-  'tools/call': types1.CallToolRequestSchema,
-  'resources/subscribe': types1.SubscribeRequestSchema,
-  'resources/unsubscribe': types1.UnsubscribeRequestSchema,
-};
+const SCHEMAS_1 = Object.fromEntries(types1.ClientRequestSchema.options.map((one) => [one.shape.method.value, one]));
+const ANY = z.looseObject({});
 
 const one = {
   ...sdk1,
+  Server: Server1,
   Transport: Transport1,
   completable: completable1,
   promptArguments: (shape) => shape,
   handle: (mcp, method, handler) => mcp.server.setRequestHandler(SCHEMAS_1[method], handler),
+  handleOwn: (server, method, handler) =>
+    server.setRequestHandler(z.object({ method: z.literal(method), params: ANY }), ({ params }) => handler(params)),
+  callerIn: ({ requestInfo }) => requestInfo?.headers.authorization?.replace('Bearer ', ''),
 };
 const two = {
   ...sdk2,
   Transport: sdk2.WebStandardStreamableHTTPServerTransport,
   promptArguments: z.object,
   handle: (mcp, method, handler) => mcp.server.setRequestHandler(method, handler),
+  handleOwn: (server, method, handler) => server.setRequestHandler(method, { params: ANY }, handler),
+  callerIn: ({ http }) => http?.req?.headers.get('authorization')?.replace('Bearer ', ''),
 };
 
 function withSessions({ Transport }, build) {
@@ -63,7 +66,7 @@ export const MODERN = SETUPS[4];
 export const text = (value) => ({ content: [{ type: 'text', text: value }] });
 
 /** Registers one item. Each answer names it, and `ran` hears of every callback. */
-export function register(sdk, mcp, { kind, name, config = {}, values = ['1', '2'] }, ran = (_name) => {}) {
+export function register(sdk, mcp, { kind, name, config = {}, values = ['1', '2'], refuses }, ran = (_name) => {}) {
   const noting =
     (answer) =>
     (...input) => {
@@ -71,7 +74,10 @@ export function register(sdk, mcp, { kind, name, config = {}, values = ['1', '2'
       return answer(...input);
     };
   const complete = noting(() => values);
-  const read = noting((uri) => ({ contents: [{ uri: uri.href, text: `${name} served ${uri}` }] }));
+  const read = noting((uri, variables, context) => {
+    if (refuses?.(variables.q, sdk.callerIn(context))) throw new Error('No such page.');
+    return { contents: [{ uri: uri.href, text: `${name} served ${uri}` }] };
+  });
   if (kind === 'tool') {
     const defaults = { inputSchema: z.object({ q: z.string() }), annotations: { readOnlyHint: true } };
     return mcp.registerTool(
@@ -99,8 +105,8 @@ export function register(sdk, mcp, { kind, name, config = {}, values = ['1', '2'
   );
 }
 
-export function buildServer(sdk, items, { ran = undefined, ...options } = {}) {
-  const capabilities = { tools: {}, prompts: {}, resources: { subscribe: true } };
+export function buildServer(sdk, items, { ran = undefined, capabilities: more = {}, ...options } = {}) {
+  const capabilities = { tools: {}, prompts: {}, resources: { subscribe: true }, ...more };
   const mcp = new sdk.McpServer({ name: 'shop', version: '1.0.0' }, { capabilities, ...options });
   sdk.handle(mcp, 'resources/subscribe', () => ({}));
   sdk.handle(mcp, 'resources/unsubscribe', () => ({}));

@@ -3,7 +3,6 @@ import { EventSourceParserStream } from 'eventsource-parser/stream';
 const ENVELOPE = {
   'io.modelcontextprotocol/protocolVersion': '2026-07-28',
   'io.modelcontextprotocol/clientInfo': { name: 'test', version: '1' },
-  'io.modelcontextprotocol/clientCapabilities': {},
 };
 const HELLO = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '1' } };
 
@@ -14,17 +13,22 @@ function collect(response) {
     .pipeThrough(new TextDecoderStream())
     .pipeThrough(new EventSourceParserStream())
     .getReader();
+  let open;
+  const first = new Promise((resolve) => {
+    open = resolve;
+  });
   const ended = (async () => {
     for (let next = await reader.read(); !next.done; next = await reader.read()) {
       if (next.value.data) messages.push(JSON.parse(next.value.data));
+      open();
     }
   })();
-  return { messages, ended, close: () => reader.cancel() };
+  return { messages, first, ended, close: () => reader.cancel() };
 }
 
 /** A client that hides nothing of an answer, as the SDKs' own do. */
 export async function connect(fetch, { modern = false, as = 'viewer', url = 'http://127.0.0.1/mcp', ...rest } = {}) {
-  const { authInfo, session: lent } = rest;
+  const { authInfo, session: lent, capabilities = {} } = rest;
   let session = lent;
 
   function open(method, body, extra = {}) {
@@ -41,9 +45,14 @@ export async function connect(fetch, { modern = false, as = 'viewer', url = 'htt
 
   function post(method, params = {}, { id = 1, headers = {} } = {}) {
     if (!modern) return open('POST', { jsonrpc: '2.0', id, method, params }, headers);
-    const name = params.name ?? params.uri;
+    const name = params.name ?? params.uri ?? params.taskId;
     const named = typeof name === 'string' && { 'mcp-name': `=?base64?${Buffer.from(name).toString('base64')}?=` };
-    const body = { jsonrpc: '2.0', id, method, params: { ...params, _meta: ENVELOPE } };
+    const body = {
+      jsonrpc: '2.0',
+      id,
+      method,
+      params: { ...params, _meta: { ...ENVELOPE, 'io.modelcontextprotocol/clientCapabilities': capabilities } },
+    };
     return open('POST', body, { 'mcp-method': method, ...named, ...headers });
   }
 
@@ -78,11 +87,13 @@ export async function connect(fetch, { modern = false, as = 'viewer', url = 'htt
       const response = modern
         ? await post('subscriptions/listen', { notifications: { ...lists, resourceSubscriptions: uris } })
         : await open('GET');
+      if (!response.ok) return { status: response.status };
       const stream = collect(response);
       const heard = () =>
         stream.messages
           .filter(({ method }) => method && !method.endsWith('/acknowledged'))
           .map(({ method, params }) => params?.uri ?? method.split('/')[1]);
+      if (modern) await stream.first;
       return { ...stream, status: response.status, heard };
     },
   };

@@ -50,29 +50,67 @@ describe.each(SETUPS)('$name', (setup) => {
     },
   );
 
-  test('a visible template answers for a hidden registration, as in the twin', async () => {
-    const policy = { items: { 'app://docs/secret': { tags: ['ops'] } }, resources: { deny: ['tag:ops'] } };
-    const items = [resource('app://docs/secret'), template('app://docs/{q}')];
-    const { viewer, twin, ran } = await pair(setup, items, { policy });
-    expect(await viewer.read('app://docs/secret')).toEqual(await twin.read('app://docs/secret'));
-    expect(ran).toEqual(['app://docs/{q}']);
+  test("a missing name of any kind gets the SDK's own words", async () => {
+    const { viewer, twin } = await pair(setup, [tool('open'), prompt('open'), resource('app://open')]);
+    const completing = (ref) => ['completion/complete', { ref, argument: { name: 'q', value: '' } }];
+    for (const request of [
+      ['tools/call', { name: 'nothing' }],
+      ['prompts/get', { name: 'nothing' }],
+      completing({ type: 'ref/prompt', name: 'nothing' }),
+      completing({ type: 'ref/resource', uri: 'app://no/{q}' }),
+      ['skills/get', { uri: 'skill://a/SKILL.md' }],
+    ]) {
+      expect(await viewer.send(...request)).toEqual(await twin.send(...request));
+    }
   });
 
-  test.each([
-    { resources: { deny: ['app://docs/secret'] } },
-    { items: { 'app://docs/secret': { capability: 'ops' } } },
-    { items: { 'app://docs/sec*': { capability: 'ops' } } },
-  ])('a visible template does not serve, list or suggest a URI hidden by %j', async (policy) => {
-    const { viewer, ran } = await pair(setup, [template('app://docs/{q}', ['open', 'secret'])], { policy });
-    for (const last of ['secret', '%73ecret', 'x/../secret', 'secret?a', 'secret#a']) {
-      expect((await viewer.read(`app://docs/${last}`)).error.message).toContain('not found');
-    }
-    expect(ran).toEqual([]);
-    expect((await viewer.read('app://docs/open')).result.contents).toHaveLength(1);
+  test('a wildcard key of `items` holds for the URIs of a visible template', async () => {
+    const policy = {
+      items: {
+        '*': { capability: 'ops' },
+        'app://docs/{q}': { capability: 'any' },
+        'app://docs/sec*': { capability: 'ops' },
+      },
+    };
+    const authenticate = () => ({ id: 'ann', capabilities: ['any'] });
+    const { viewer } = await pair(setup, [template('app://docs/{q}', ['open', 'secret'])], {
+      policy: { ...policy, authenticate },
+    });
+    expect((await viewer.read('app://docs/%73ecret')).error.message).toContain('not found');
     expect((await viewer.send('resources/list')).result.resources).toEqual([{ name: 'open', uri: 'app://docs/open' }]);
-    const completing = { ref: { type: 'ref/resource', uri: 'app://docs/{q}' }, argument: { name: 'q', value: '' } };
-    const { completion } = (await viewer.send('completion/complete', completing)).result;
-    expect(completion).toEqual({ values: ['open'], total: 1, hasMore: false });
+  });
+
+  test("a server's own list handler is filtered, and what it never registered is reported", async () => {
+    const log = vi.fn();
+    const tools = ['open', 'secret', 'stray'].map((name) => ({ name, inputSchema: { type: 'object' } }));
+    const withRegistered = async (items) => {
+      const build = () => {
+        const mcp = guard(buildServer(sdk, items), { ...POLICY, log });
+        sdk.handle(mcp, 'tools/list', () => ({ tools }));
+        return mcp;
+      };
+      return (await connect(serve(build), { modern })).tools();
+    };
+    expect(await withRegistered([tool('open'), tool('secret')])).toEqual(['open']);
+    expect(log.mock.calls[0][0].message).toContain('"stray" is not registered');
+    expect(await withRegistered([])).toEqual(['open', 'stray']);
+  });
+
+  test('what is disabled is missing, and what is registered later is decided like the rest', async () => {
+    const build = () => {
+      const mcp = guard(buildServer(sdk, []), POLICY);
+      for (const item of [tool('off'), prompt('off'), template('app://off/{q}')]) register(sdk, mcp, item).disable();
+      for (const item of [tool('open'), tool('secret')]) register(sdk, mcp, item);
+      return mcp;
+    };
+    const [viewer, { twin }] = [await connect(serve(build), { modern }), await pair(setup, [tool('open')])];
+    const named = ['off', 'secret'].flatMap((name) => [
+      ['tools/call', { name }],
+      ['prompts/get', { name }],
+    ]);
+    for (const request of [['tools/list'], ['resources/list'], ['resources/templates/list'], ...named]) {
+      expect(await viewer.send(...request)).toEqual(await twin.send(...request));
+    }
   });
 
   test('a template does not take over from a disabled resource', async () => {
@@ -118,6 +156,29 @@ test.each(WITH_SESSIONS)('$name: a repeated in-flight id does not free a hidden 
   }
   await vi.waitFor(() => expect(ran).toEqual(['search', 'search', 'search']));
 });
+
+test.each(WITH_SESSIONS)(
+  '$name: a cancellation stops a call, whether it is being judged or running',
+  async ({ sdk, serve }) => {
+    const [signals, verdicts] = [[], []];
+    const visible = ({ name }) => name !== 'judged' || new Promise((resolve) => verdicts.push(resolve));
+    const mcp = guard(buildServer(sdk, [], { capabilities: { tools: { listChanged: false } } }), {
+      tools: { visible },
+      disclosure: 'conceal',
+    });
+    for (const name of ['judged', 'running'])
+      mcp.registerTool(name, {}, (context) => new Promise(() => signals.push((context.mcpReq ?? context).signal)));
+    const viewer = await connect(serve(() => mcp));
+    for (const [id, name] of ['running', 'judged'].entries()) {
+      await viewer.open('POST', { jsonrpc: '2.0', id, method: 'tools/call', params: { name } });
+      await vi.waitFor(() => expect([signals, verdicts][id]).toHaveLength(1), { interval: 2 });
+      await viewer.open('POST', { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } });
+    }
+    verdicts[0](true);
+    await viewer.send('ping', {}, { id: 2 });
+    expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
+  },
+);
 
 describe.each(ON_SDK_2)('$name: scope checks', (setup) => {
   const scoped = { scopeChallenge: requireScopes('billing') };
@@ -219,16 +280,22 @@ describe('on 2026-07-28', () => {
     expect(admin.heard()).toEqual(['app://secret', 'app://open']);
   });
 
-  test('without guardHandler a listen stream carries no updates, and the log says why', async () => {
+  test('without guardHandler a listen stream that needs a credential does not open, and the log says why', async () => {
     const log = vi.fn();
-    const handler = createMcpHandler(() => guard(buildServer(MODERN.sdk, items), { ...POLICY, log }));
+    const { fetch } = createMcpHandler(() => guard(buildServer(MODERN.sdk, items), { ...POLICY, log }));
+    expect(await (await connect(fetch, { modern: true, as: '' })).listen(uris)).toEqual({ status: 500 });
+    expect(log).toHaveBeenCalledExactlyOnceWith(expect.objectContaining({ event: 'listen_unguarded' }));
+  });
+
+  test('without guardHandler any other listen stream carries no updates', async () => {
+    const handler = createMcpHandler(() => guard(buildServer(MODERN.sdk, items), { log() {} }));
     const viewer = await (await connect(handler.fetch, { modern: true })).listen(uris);
     handler.notify.resourceUpdated('app://secret');
+    handler.notify.toolsChanged();
     await handler.close();
     await viewer.ended;
     expect(viewer.messages[0].params.notifications).not.toHaveProperty('resourceSubscriptions');
-    expect(viewer.heard()).toEqual([]);
-    expect(log).toHaveBeenCalledExactlyOnceWith(expect.objectContaining({ event: 'listen_unguarded' }));
+    expect(viewer.heard()).toEqual(['tools']);
   });
 
   test('guardHandler refuses a stream without a caller, or without a guarded server', async () => {

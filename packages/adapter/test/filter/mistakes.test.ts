@@ -1,0 +1,47 @@
+import { entryOf, findMistake } from '@mcp-exposure/adapter/filter';
+import { expect, test } from 'vitest';
+
+const TOOLS =
+  'fines-report get_user settings_get crop_image export_v2 debugger unlock_account billing_export listInvoices';
+const ENTRIES = [
+  ...TOOLS.split(' ').map((name) => entryOf('tool', name, {}, (item) => ({ ...item, tags: ['internal'] }))),
+  entryOf('resource', 'doc://staff/salaries', { name: 'pay' }),
+  entryOf('resource', 'app://r/a', {}),
+  entryOf('template', 'doc://pages/{area}/{page}', { name: 'pages' }),
+];
+
+test.each([
+  ['fines_report', 'fines-report'],
+  ['Fines-Report', 'fines-report'],
+  ['finesreport', 'fines-report'],
+  ['fines-reprot', 'fines-report'],
+  ['fine-report', 'fines-report'],
+  ['ines-report', 'fines-report'],
+  [' fines-report', 'fines-report'],
+  ['fines/report', 'fines-report'],
+  ['list_invoices', 'listInvoices'],
+  ['billing-*', 'billing_export'],
+  ['biling_*', 'billing_export'],
+  ['*_reprot', 'fines-report'],
+  ['tag:Internal', 'tag:internal'],
+  ['internal', 'tag:internal'],
+  ['pay', 'doc://staff/salaries'],
+  ['doc://staff/salarys', 'doc://staff/salaries'],
+  ['doc://Staff/*', 'doc://staff/salaries'],
+  ['pages', 'doc://pages/{area}/{page}'],
+  ['doc://pages/{a}/{b}', 'doc://pages/{area}/{page}'],
+])('%j was meant to be %j', (pattern, meant) => {
+  expect(findMistake(pattern, ENTRIES)).toMatchObject({ meant });
+});
+
+test.each(['set_user', 'set_*', 'drop_*', 'export_v1', 'debug_*', 'lock_account', 'app://r/b', 'tag:ops', 'delete_*'])(
+  '%j is another name, and no slip',
+  (pattern) => expect(findMistake(pattern, ENTRIES)).toBe('unmatched'),
+);
+
+test.each(['*', 'fines-*', 'tag:int*', 'doc://pages/ops/*', 'doc://pages/ops/plan'])(
+  '%j matches, or may under a template',
+  (pattern) => {
+    expect(findMistake(pattern, ENTRIES)).toBeUndefined();
+  },
+);
