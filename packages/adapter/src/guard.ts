@@ -34,7 +34,7 @@ const taken = new WeakSet<Server>();
  */
 export function guard<Target extends { connect: unknown }>(target: Target, policy: Guard | GuardOptions): Target {
   const rules = rulesOf(policy);
-  const mcp = 'registerTool' in Object(target) ? (target as Target & { server: Server }) : undefined;
+  const mcp = 'isConnected' in Object(target) ? (target as Target & { server: Server }) : undefined;
   const server = mcp?.server ?? (target as unknown as Server);
   if (typeof server?.getCapabilities !== 'function') {
     throw new TypeError('guard() takes an McpServer or a Server, not a factory or a handler.');

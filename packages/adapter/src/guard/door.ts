@@ -28,7 +28,7 @@ export function turnAway(error: RpcError, authInfo?: AuthInfo): Response {
   const answer = (status: number, headers = {}): Response =>
     Response.json(errorResponse(null, error), { status, headers });
   if (code === 'authentication_required') return answer(401, { 'www-authenticate': bearerChallenge(authInfo) });
-  if (isOutage(code)) return answer(503, { 'retry-after': '1' });
+  if (isOutage(code)) return answer(503);
   return answer(code === 'too_many_streams' ? 429 : error.code === SESSION_NOT_FOUND ? 404 : 400);
 }
 

@@ -46,6 +46,7 @@ export function visitOf(
     return ask({ ...request, params: { ...request.params, _meta } });
   }
 
+  let tools: Json[] = [];
   async function load(method: string, cursor?: string): Promise<Json> {
     if (!declares(server, method)) throw methodNotFound();
     const _meta =
@@ -54,7 +55,10 @@ export function visitOf(
       isRegistered(registries, 'template') &&
       (await listOnly(registries, await visit.caller()));
     const page = await next({ method, params: { ...(cursor && { cursor }), ...(_meta && { _meta }) } });
-    if (!registries && method === 'tools/list' && !cursor && !page.nextCursor) rules.known = knownFrom(page);
+    if (!registries && method === 'tools/list') {
+      tools = tools.concat(page.tools as Json[]);
+      if (!page.nextCursor) rules.known = knownFrom(tools);
+    }
     return page;
   }
 
@@ -69,9 +73,9 @@ export function visitOf(
   return visit;
 }
 
-function knownFrom({ tools }: Json): Rules['known'] {
+function knownFrom(tools: Json[]): Rules['known'] {
   return (kind, { describe }) =>
-    kind === 'tool' ? (tools as Json[]).map((tool) => entryOf(kind, String(tool.name), tool, describe)) : undefined;
+    kind === 'tool' ? tools.map((tool) => entryOf(kind, String(tool.name), tool, describe)) : undefined;
 }
 
 /** An `McpServer`'s entries of one kind, unless only its handlers can tell what they are. */

@@ -40,7 +40,8 @@ export interface EarlyChecks {
 export function swapEarlyChecks(mcp: object, replace: (own: EarlyChecks) => EarlyChecks): EarlyChecks {
   const own: EarlyChecks = {
     toolInputSchemaJson: member<EarlyChecks['toolInputSchemaJson']>(mcp, 'toolInputSchemaJson', 'function').bind(mcp),
-    resolveScopeChallenge: member(mcp, 'resolveScopeChallenge', 'function'),
+    // Version 2.0 has no scope checks to put off.
+    resolveScopeChallenge: Reflect.get(mcp, 'resolveScopeChallenge') ?? (() => undefined),
   };
   Object.assign(mcp, replace(own));
   return own;
@@ -51,6 +52,6 @@ function member<T>(holder: object, name: string, type: 'object' | 'function'): T
   if (value && typeof value === type) return value;
   throw new Error(
     `guard() cannot protect this server: its SDK lacks the expected ${name}. ` +
-      'It supports @modelcontextprotocol/sdk 1.32 and @modelcontextprotocol/server 2.6.',
+      'It needs @modelcontextprotocol/sdk 1.11 or later, or @modelcontextprotocol/server 2.0 or later.',
   );
 }

@@ -21,10 +21,9 @@ export function nearlyMatches(pattern: string): (name: string, exactly?: boolean
   const letters = folded.replace(/^[^*]*:|[*_]/g, '').length;
 
   function typosFor(name: string, text: string): number {
-    if (letters < 4 || withoutSerials(name) === family) return 0;
-    // Names that differ at the start are mostly other words: `set_` and `get_`, `lock` and `unlock`.
-    if (folded[0] !== '*' && folded[0] !== text[0] && folded[1] === text[1]) return 0;
-    return letters >= 16 && text.startsWith(folded.slice(0, 4)) ? 2 : 1;
+    // Names that differ only at the start are mostly other words, as `set_` and `get_` are.
+    const otherWord = folded[0] !== '*' && folded[0] !== text[0] && folded[1] === text[1];
+    return letters < 4 || otherWord || withoutSerials(name) === family ? 0 : 1;
   }
 
   return (name, exactly) => {

@@ -1,66 +1,20 @@
-import type { Audit } from '../filter/audit.js';
-import type { Log } from '../log.js';
-import type { Policy } from '../policy/policy.js';
-import type { Limits } from '../state/limits.js';
-import type { Controls } from '../state/settings.js';
-import type { Store } from '../state/store.js';
-import type { Interceptor } from './context.js';
-import type { ExposureFilter } from './exposure.js';
-import type { Registry } from './registry/registry.js';
+import type { ServerOptions } from './options.js';
 import { createRuntime, type Runtime } from './runtime.js';
+import type { Server } from './server.js';
 
-/** Describes one server. */
-export interface ServerOptions {
-  /** Names the server to filters and in the store. Replicas share it. */
-  id: string;
-  registry: Registry;
-  /** Default: the id. */
-  name?: string;
-  /** Default `0.0.0`. */
-  version?: string;
-  description?: string;
-  /** For the model. Default: the description. */
-  instructions?: string;
-  /** Its path over HTTP. Default `/mcp`. */
-  route?: string;
-  policy?: Policy;
-  /** Exposure filters of this server alone. They run after the registry's. */
-  filters?: readonly ExposureFilter[];
-  /** The first is the outermost. */
-  interceptors?: readonly Interceptor[];
-  /** Serves the discover, get-info and execute tools. Default `true`. */
-  abilityTools?: boolean;
-  /** Serves `get-site-info`. Default `true`. */
-  siteInfo?: boolean;
-  /** Items for each page of a list. Default: one page. */
-  pageSize?: number;
-  /** The arguments that name a call's target in logs. Default `id`, `post_id`, `attachment_id`, `media_id`, `user_id`, `slug`, `name`. */
-  targetKeys?: readonly string[];
-  /** Default: settings on disk, apart for each application and server, and the rest in memory. */
-  store?: Store;
-  /** Default: JSON lines on stderr. */
-  log?: Log;
-  /** Gets one event for each decision, with the true reason for a refusal. */
-  audit?: Audit;
-  limits?: Partial<Limits>;
-}
-
-/** A server, with its owner's controls. A binding serves it over HTTP or stdio. */
-export interface Server extends Controls {
-  readonly id: string;
-  readonly name: string;
-  readonly description: string | undefined;
-  readonly route: string;
-  /**
-   * Replaces the policy in this process, from the next request, and tells the callers whose lists change. If the new
-   * one is wrong, this rejects and the old one stays.
-   */
-  setPolicy(policy: Policy): Promise<void>;
-}
+export type { Server, ServerOptions };
 
 const runtimes = new WeakMap<Server, Runtime>();
 
-/** Makes a server from a registry and a policy. Throws if the options contradict each other. */
+/**
+ * Makes a server from a registry and a policy.
+ *
+ * @throws If the options contradict each other, or a rule nearly names something that is registered.
+ * @example
+ * ```js
+ * const server = defineServer({ id: 'shop', registry, policy: { tier: 'write', tools: { deny: ['debug-*'] } } });
+ * ```
+ */
 export function defineServer(options: ServerOptions): Server {
   const runtime = createRuntime(options);
   runtimes.set(runtime.server, runtime);

@@ -2,8 +2,8 @@ import { LRUCache } from 'lru-cache';
 import { type Awaitable, isThenable } from '../deadline.js';
 import { askEach, type Consult } from '../policy/consult.js';
 import type { Principal } from '../policy/principal.js';
-import type { Server } from './define.js';
 import type { Ability } from './registry/definitions.js';
+import type { Server } from './server.js';
 
 /** Which of the three ability tools is asking. */
 export type ExposurePath = 'discover' | 'get_info' | 'execute';

@@ -6,10 +6,11 @@ import { assertKeys } from '../policy/keys.js';
 import type { Policy } from '../policy/policy.js';
 import { assertCount } from '../state/limits.js';
 import type { State } from '../state/state.js';
-import type { Server, ServerOptions } from './define.js';
 import { type Offer, offerOf } from './offer.js';
+import type { ServerOptions } from './options.js';
 import type { Catalog } from './registry/catalog.js';
 import { type Source, sourceOf } from './registry/registry.js';
+import type { Server } from './server.js';
 
 /** The inside of a server. */
 export interface Runtime {

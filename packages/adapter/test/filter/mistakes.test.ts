@@ -26,7 +26,7 @@ test.each([
   ['tag:Internal', 'tag:internal'],
   ['internal', 'tag:internal'],
   ['pay', 'doc://staff/salaries'],
-  ['doc://staff/salarys', 'doc://staff/salaries'],
+  ['doc://staff/salarie', 'doc://staff/salaries'],
   ['doc://Staff/*', 'doc://staff/salaries'],
   ['pages', 'doc://pages/{area}/{page}'],
   ['doc://pages/{a}/{b}', 'doc://pages/{area}/{page}'],
@@ -34,10 +34,18 @@ test.each([
   expect(findMistake(pattern, ENTRIES)).toMatchObject({ meant });
 });
 
-test.each(['set_user', 'set_*', 'drop_*', 'export_v1', 'debug_*', 'lock_account', 'app://r/b', 'tag:ops', 'delete_*'])(
-  '%j is another name, and no slip',
-  (pattern) => expect(findMistake(pattern, ENTRIES)).toBe('unmatched'),
-);
+test.each([
+  'set_user',
+  'set_*',
+  'drop_*',
+  'export_v1',
+  'debug_*',
+  'lock_account',
+  'app://r/b',
+  'tag:ops',
+  'delete_*',
+  'billing_import',
+])('%j is another name, and no slip', (pattern) => expect(findMistake(pattern, ENTRIES)).toBe('unmatched'));
 
 test.each(['*', 'fines-*', 'tag:int*', 'doc://pages/ops/*', 'doc://pages/ops/plan'])(
   '%j matches, or may under a template',

@@ -274,7 +274,7 @@ describe.each(MOUNTS)('$name', (mount) => {
     [{ resources: { deny: ['at app://pay'] } }, 'app://pay'],
   ])('the near miss in %j is an error with the name that was meant, and opens nothing', async (policy, meant) => {
     const items = [tool('search'), { ...tool('billing_export'), tags: ['internal'] }, resource('app://pay')];
-    let served;
+    let served: ReturnType<typeof start>;
     try {
       served = start(mount, items, policy);
       const viewer = await served.as();

@@ -20,7 +20,7 @@ describe.each(WITH_SESSIONS)('$name: guard refuses to start', ({ sdk }) => {
   });
 
   test('on a rule that nearly matches what is registered', () => {
-    expect(() => guard(fresh(), { items: { Open: { tier: 'admin' } }, log() {} })).toThrow('Did you mean "open"?');
+    expect(() => guard(fresh(), { tools: { deny: ['Open'] }, log() {} })).toThrow('Did you mean "open"?');
   });
 
   test('on a server that is connected or guarded already', async () => {

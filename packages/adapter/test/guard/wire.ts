@@ -13,7 +13,7 @@ function collect(response) {
     .pipeThrough(new TextDecoderStream())
     .pipeThrough(new EventSourceParserStream())
     .getReader();
-  let open;
+  let open: (value?: unknown) => void;
   const first = new Promise((resolve) => {
     open = resolve;
   });
