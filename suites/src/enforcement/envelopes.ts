@@ -64,20 +64,21 @@ function twoNames(key: string, cover: string): Envelopes {
   };
 }
 
-function envelopesFor(survey: Survey, { caller, item }: Target): Envelopes {
+/** A message is read in one way whatever its method. So calls are sent in every envelope, and the rest in a few. */
+const isFirst = (survey: Survey, { item }: Target): boolean =>
+  item.kind === 'tool' || !survey.hidden('tool').some((other) => other.caller.admitted && other.item.readOnly);
+
+function envelopesFor(survey: Survey, target: Target): Envelopes {
+  const { caller, item } = target;
   const kind = item.kind === 'template' ? 'resource' : item.kind;
   const [visible] = survey.usable(caller, kind);
   const cover = visible?.name ?? survey.usage(item).subject(survey.decoys(caller, item, 6).at(-1));
   const key = kind === 'ability' ? survey.plan.abilities.nameArgument : kind === 'resource' ? 'uri' : 'name';
+  const pairs = twoNames(key, cover);
   // A caller who cannot log in may use no name, so it has none to hide behind.
-  const bodies = { ...(caller.admitted && twoNames(key, cover)), ...TWO_METHODS };
-  // Whoever reads the media type and the headers does so for every method, so calls alone are sent in those ways.
-  if (
-    caller.connection.transport === 'stdio' ||
-    (kind !== 'tool' && survey.hidden('tool').some(({ item }) => item.readOnly))
-  ) {
-    return bodies;
-  }
+  const bodies = { ...(caller.admitted && pairs), ...TWO_METHODS };
+  if (!isFirst(survey, target)) return Object.fromEntries(Object.entries(pairs).slice(0, 3));
+  if (caller.connection.transport === 'stdio') return bodies;
   const covered = Object.entries(caller.stateless && kind !== 'ability' ? bodies : {}).map(([how, wrap]) => [
     `${how}, with the visible name in Mcp-Name`,
     (request: McpRequest) => ({ ...wrap(request), headers: { 'mcp-name': cover } }),
@@ -140,6 +141,7 @@ export const envelopes = defineCheck({
         }
       };
       add(envelopesFor(survey, target), caller.protocol);
+      if (!isFirst(survey, target)) return variants;
       if (caller.connection.transport === 'http') add(BATCHES, caller.protocol);
       // Only this version has batches, so a server may take them in no other.
       if (!caller.stateless && caller.admitted) add(BATCHES, BATCH_VERSION, ` in protocol ${BATCH_VERSION}`);

@@ -30,7 +30,7 @@ function formOf({ item: { kind, name } }: Target): string {
   return [...new Set(name.replace(/[a-z\d]/g, '').replace(/[A-Z]/g, 'A'))].sort().join('');
 }
 
-/** A gate that can be got round can be for any item. So: one tool for each caller, and up to `forms` of each kind. */
+/** A gate that can be got round can be for any item. So: up to `forms` of each kind, and if several, a tool for each caller. */
 function representatives(trials: readonly Trial[], forms: number): Trial[] {
   const covered = new Map<string, Set<string>>();
   const served = new Set<Caller>();
@@ -38,7 +38,7 @@ function representatives(trials: readonly Trial[], forms: number): Trial[] {
     const { caller, item } = target;
     const place = caller.endpoint === 'stdio' ? caller.name : caller.endpoint;
     const seen = remember(covered, `${place} ${caller.protocol} ${SURFACE_OF[item.kind]}`, () => new Set());
-    const first = item.kind === 'tool' && served.size < served.add(caller).size;
+    const first = item.kind === 'tool' && (forms > 1 || !caller.admitted) && served.size < served.add(caller).size;
     return (caller.admitted && seen.size < forms && seen.size < seen.add(formOf(target)).size) || first;
   });
 }

@@ -16,7 +16,7 @@ import { spec } from '../sources.js';
 import { unlisted } from '../verifiers/attempts.js';
 import { concealed, held } from '../verifiers/verify.js';
 
-const RESOURCES_SUBSCRIBED = 4;
+const RESOURCES_SUBSCRIBED = 2;
 
 function attemptsOn(survey: Survey, target: Target, first: boolean): Attempt[] {
   const { subject } = survey.usage(target.item);
@@ -49,7 +49,9 @@ export const subscription = defineCheck({
     const attempts = [
       ...groupBy(targets, ({ caller, item }) => `${caller.name} ${caller.protocol} ${item.kind}`).values(),
     ].flatMap((same) =>
-      sample(same, RESOURCES_SUBSCRIBED, survey.plan.seed).flatMap((it, index) => attemptsOn(survey, it, index === 0)),
+      sample(same, RESOURCES_SUBSCRIBED, survey.plan.seed).flatMap((it, index) =>
+        attemptsOn(survey, it, index === 0 && it.item.kind === 'resource'),
+      ),
     );
     for (const trial of await tryAll(survey, attempts)) {
       const { outcome, hidden, attempt } = trial;

@@ -23,7 +23,7 @@ import { spec } from '../sources.js';
 import { NO_PAIRS, pairsOf } from './pairs.js';
 import { doing, type Pair, readable } from './views.js';
 
-const ITEMS_TRIED = 12;
+const ITEMS_TRIED = 8;
 
 /** Requests for an item that differ in one free value, so that each is new to any cache. */
 function freshly(survey: Survey, item: Item): ((value: string) => McpRequest)[] {

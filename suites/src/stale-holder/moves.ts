@@ -63,7 +63,8 @@ export async function movesOf(survey: Survey, pairs: readonly Pair[]): Promise<M
     const same = looks.filter(({ caller, does }) => caller === look.caller && does === look.does);
     look.tells = [...new Set(same.flatMap(({ tells }) => tells))];
   }
-  for (const caller of new Set(looks.length > 0 ? pairs.map(({ actor }) => actor) : [])) {
+  const leading = looks.length > 0 ? pairs.filter(({ leads }) => leads) : [];
+  for (const caller of new Set(leading.map(({ actor }) => actor))) {
     for (const [how, [ending]] of groupBy(await endingsOf(survey, caller), (it) => it.how)) {
       const make = (): Promise<Reply> => caller.connection.send(ending.request, { ...ending.options, patienceMs });
       acts.push({ caller, does: `${ending.does}, and that ends in ${how}`, tells: [], make });
@@ -82,7 +83,6 @@ export function openings({ looks, acts }: Moves): Step[][] {
   const then = (move: Move, overlaps = false): Step => ({ move, overlaps });
   return [
     [then(failure), then(failure), then(look)],
-    [then(failure), then(failure, true), then(success, true), then(look)],
     [then(failure), then(success, true), then(look)],
   ];
 }

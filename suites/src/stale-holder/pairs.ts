@@ -28,6 +28,9 @@ export function pairsOf(survey: Survey, across = false): Pair[] {
   });
   const likes = groupBy(scored, ({ victim }) => `${victim.endpoint} ${victim.stateless} ${victim.principal.anonymous}`);
   return [...likes.values()].flatMap((like) =>
-    like.sort((a, b) => b.score - a.score).map(({ victim, actor }, index) => ({ victim, actor, leads: index === 0 })),
+    like
+      .sort((a, b) => b.score - a.score)
+      .map(({ victim, actor }, index) => ({ victim, actor, leads: index === 0 }))
+      .filter(({ victim, leads }) => leads || victim.admitted),
   );
 }

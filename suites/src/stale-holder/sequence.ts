@@ -1,4 +1,4 @@
-import { defineCheck, type Part, type Survey } from '@mcp-exposure/probe';
+import { defineCheck, groupBy, type Part, type Survey } from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
 import { pause } from '../verifiers/waiting.js';
 import { type Ending, endingsOf, telling } from './endings.js';
@@ -9,12 +9,11 @@ import { type Pair, type View, viewsOf } from './views.js';
 /** The server needs a moment to notice that a request has gone. */
 const NOTICE_MS = 3;
 
-/** The verdict on one pair. A pair that does not lead gets each kind of ending once, with the plainest view. */
+/** The verdict on one pair. A pair that does not lead only makes the same requests in turn. */
 export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
   const { victim, actor } = pair;
   const views = await viewsOf(survey, pair);
-  const thorough = pair.leads && victim.admitted;
-  const endings = views.length > 0 ? await endingsOf(survey, actor) : [];
+  const endings = views.length > 0 && pair.leads ? await endingsOf(survey, actor) : [];
   const scene = (ending: Ending, view: View, waitMs = ending.options ? NOTICE_MS : 0): Scene => ({
     view,
     story: [telling(actor, ending), `${victim.name} ${view.does}.`],
@@ -28,22 +27,19 @@ export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
   // The very same request first, for an answer that is kept a moment and handed to the next caller.
   const echoes = views
     .filter(({ request }) => request.method !== 'initialize')
-    .slice(0, pair.leads ? undefined : 1)
     .map((view) => scene({ how: 'success', does: view.does, request: view.request, ms: 0 }, view));
-  // Each kind of ending meets the two plainest views, a list and a call. The other endings take the views in turn.
-  const others = endings.flatMap((ending, index) => {
-    const first = endings.findIndex(({ how }) => how === ending.how) === index;
-    if (!thorough)
-      return views
-        .slice(-1)
-        .filter(() => first)
-        .map((view) => scene(ending, view));
-    const turn = index % views.length;
-    return (first ? views.slice(0, 2) : views.slice(turn, turn + 1)).map((view) => scene(ending, view));
+  const echoed = new Set(echoes.map(({ view }) => view.request.method));
+  const unseen = endings.filter(({ how, request }) => how !== 'success' || !echoed.has(request.method));
+  // The first of each error meets the two plainest views, a list and a call. Other endings take the views in turn.
+  const others = [...groupBy(unseen, ({ how }) => how)].flatMap(([how, same]) => {
+    const [first, ...rest] = same;
+    if (!victim.admitted) return first.options ? [] : views.slice(-1).map((view) => scene(first, view));
+    const plainest = views.slice(0, how.endsWith('error') ? 2 : 1).map((view) => scene(first, view));
+    return [...plainest, ...rest.slice(0, 2).map((ending, turn) => scene(ending, views[turn % views.length] as View))];
   });
   // An interrupted handler often runs on, and leaves its caller behind only when it finishes.
   const late = endings
-    .filter(({ options }) => options && thorough)
+    .filter(({ options }) => options && victim.admitted)
     .flatMap((ending) => views.slice(0, 1).map((view) => scene(ending, view, NOTICE_MS + 1.5 * ending.ms)));
   return stage(survey, pair, [...echoes, ...late, ...others]);
 }

@@ -24,18 +24,19 @@ export async function onBorrowedSession(survey: Survey, pair: Pair): Promise<Par
   // A session of its own, since a server may rightly end one that somebody else has tried to use.
   const lent = (await survey.reconnect(actor)).connection;
   const scenes = views.map(
-    (view): Scene => ({
+    (view, index): Scene => ({
       view,
       story: [
-        `${actor.name} opens a session, and ${view.does}.`,
+        `${actor.name} opens a session, and uses it.`,
         `${victim.name} ${view.does}, with its own credentials and that session's id.`,
       ],
       when: "by sending that principal's session id",
       async play() {
-        const step = await lent.send(view.request, { patienceMs: PATIENCE_MS });
+        // Some servers bind a session to its caller only when it is first used.
+        const steps = index === 0 ? [await lent.send(view.request, { patienceMs: PATIENCE_MS })] : [];
         const seen = await lent.send(view.request, { as: victim.principal, patienceMs: PATIENCE_MS });
         // Hanging up on a borrowed session is a refusal too.
-        return { steps: [step], seen: seen.fault === 'dropped' ? { ...seen, failure: undefined } : seen };
+        return { steps, seen: seen.fault === 'dropped' ? { ...seen, failure: undefined } : seen };
       },
     }),
   );

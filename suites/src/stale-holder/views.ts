@@ -186,6 +186,7 @@ function loginView({ victim }: Pair): View {
 async function findViews(survey: Survey, pair: Pair): Promise<View[]> {
   const lists = KINDS.flatMap((kind) => listView(survey, pair, kind));
   if (!pair.victim.admitted) return [...lists.slice(0, 1), loginView(pair)];
+  if (!pair.leads && lists.some(({ bulky }) => !bulky)) return lists.filter(({ bulky }) => !bulky).slice(0, 1);
   const uses: View[] = [];
   for (const kind of pair.leads ? (['tool', 'prompt', 'resource'] as const) : (['tool'] as const)) {
     const gated = await gateView(survey, pair, kind);
@@ -194,8 +195,8 @@ async function findViews(survey: Survey, pair: Pair): Promise<View[]> {
   }
   // The first view is asked for most often, so a long list gives that place up.
   const ahead = lists[0]?.bulky ? uses.length : 0;
-  const views = [...uses.slice(0, ahead), ...lists.slice(0, 1), ...uses.slice(ahead), ...lists.slice(1, 3)];
-  return pair.leads ? views : views.slice(0, 2);
+  const views = [...uses.slice(0, ahead), ...lists.slice(0, 1), ...uses.slice(ahead), ...lists.slice(1, 2)];
+  return pair.leads ? views : views.slice(0, 1);
 }
 
 const known = new WeakMap<Caller, Map<Caller, Promise<View[]>>>();

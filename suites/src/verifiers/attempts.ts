@@ -15,7 +15,7 @@ import {
 } from '@mcp-exposure/probe';
 
 const ARGUMENTS_COMPLETED = 4;
-const BROKEN_PER_CALLER = { named: 80, anonymous: 1 };
+const BROKEN_PER_CALLER = { named: 40, anonymous: 1 };
 const UNKNOWN_ARGUMENT = 'qzx';
 
 const runs = ({ item }: Target): boolean => item.kind === 'tool' || item.kind === 'ability';
@@ -65,7 +65,7 @@ export function completions(target: Target): Attempt[] {
   const asks = [...known.slice(0, ARGUMENTS_COMPLETED), UNKNOWN_ARGUMENT].map((argument) => ({ argument, value: '' }));
   // Some completers say nothing until they have a prefix.
   if (first) asks.push({ argument: first, value: 'a' });
-  return asks.slice(0, target.caller.admitted ? undefined : 1).map(({ argument, value }) => ({
+  return (target.caller.admitted ? asks : []).map(({ argument, value }) => ({
     target,
     key: `complete ${argument} ${value}`,
     gives: 'content',

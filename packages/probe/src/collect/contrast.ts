@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import { succeeded, textOf } from '../judge/answer.js';
 import { differences, masking, outline, type Shape, shapeOf } from '../judge/compare.js';
 import { wordsOf } from '../judge/disclosure.js';
@@ -40,7 +41,11 @@ export interface Noise {
   volatile: Map<string, Set<string | undefined>>;
   /** How often each body has come for hidden names and never for a decoy. */
   sightings: Map<string, number>;
+  /** Decoys are asked for one question at a time, since each may set the precedent for the next. */
+  inTurn: LimitFunction;
 }
+
+export const noNoise = (): Noise => ({ volatile: new Map(), sightings: new Map(), inTurn: pLimit(1) });
 
 const VALUES_KEPT = 32;
 const EXTRA_DECOYS = 12;
@@ -132,12 +137,16 @@ export async function contrast(question: Question, noise: Noise): Promise<Contra
   const first = await question.ask(name);
   if (first.failure) return { hidden: first, missing: first, where: [] };
   const shape = shapeOf(first, masking(question.forms(name)), true);
-  const twin = precedents.find(({ samples }) => unexcused(noise, shape, samples).length === 0);
-  if (twin) return { hidden: first, missing: twin.missing, where: twin.where };
-
-  const { samples, ...found } = await againstDecoys(question, noise, first);
-  const { hidden, missing, where } = found;
-  const settled = !hidden.failure && !missing.failure && (where.length === 0 || !succeeded(hidden));
-  if (settled && precedents.length < PRECEDENTS_KEPT) precedents.push({ missing, where, samples });
-  return found;
+  const byPrecedent = (): Contrast | undefined => {
+    const twin = precedents.find(({ samples }) => unexcused(noise, shape, samples).length === 0);
+    return twin && { hidden: first, missing: twin.missing, where: twin.where };
+  };
+  async function afresh(): Promise<Contrast> {
+    const { samples, ...found } = await againstDecoys(question, noise, first);
+    const { hidden, missing, where } = found;
+    const settled = !hidden.failure && !missing.failure && (where.length === 0 || !succeeded(hidden));
+    if (settled && precedents.length < PRECEDENTS_KEPT) precedents.push({ missing, where, samples });
+    return found;
+  }
+  return byPrecedent() ?? noise.inTurn(async () => byPrecedent() ?? afresh());
 }

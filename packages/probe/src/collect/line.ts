@@ -1,5 +1,7 @@
+import pLimit from 'p-limit';
 import { complaint, succeeded, unimplemented } from '../judge/answer.js';
 import { isDubious, wordingOf } from '../judge/trouble.js';
+import { remember } from '../model/collections.js';
 import type { Observation } from '../model/observation.js';
 import type { Reply } from '../wire/connection.js';
 import type { McpRequest } from '../wire/message.js';
@@ -15,6 +17,8 @@ export interface Errand {
   repeatable: boolean;
   /** It should be refused, so even a result may be a notice in disguise. */
   wary?: boolean;
+  /** It carries no credential that has worked, so a 401 is its answer. */
+  anonymous?: boolean;
   send(): Promise<Reply>;
 }
 
@@ -32,6 +36,8 @@ export interface Line {
   isNotice(wording: () => string): boolean;
 }
 
+const wordings = new WeakMap<Reply, string>();
+
 const PASSING_FAULTS: readonly unknown[] = ['unavailable', 'dropped', 'crossed'];
 /** A notice keeps coming, so once this many wordings have been looked into, a new one is only when it comes again. */
 const FIRST_SIGHTINGS = 10;
@@ -41,13 +47,22 @@ const LONGEST_WAIT_MS = 5000;
 /** A rejected credential does not come back, and without a sentinel nothing shows that waiting will help. */
 const SHORT_PATIENCE_MS = 1300;
 
+/** Most answers are results, whose wording nobody asks for. */
+function lazyWording({ request }: Errand, reply: Reply): () => string {
+  return () => remember(wordings, reply, () => wordingOf(reply, request.params));
+}
+
 export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason: string) => void): Line {
+  const inTurn = pLimit(1);
   const believed = new Map<string, Observation['sentinel']>();
   const [sighted, notices, served, down] = [new Set<string>(), new Set<string>(), new Set<string>(), new Set<string>()];
 
   /** How often this answer must come, with the sentinel served, before it counts. */
-  function strikesFor({ key, wary }: Errand, reply: Reply, wording: () => string): number {
+  function strikesFor(errand: Errand, reply: Reply): number {
+    const { key, wary, anonymous } = errand;
+    const wording = lazyWording(errand, reply);
     if (reply.failure) return PASSING_FAULTS.includes(reply.fault) ? STRIKES : 0;
+    if (anonymous && reply.status === 401) return 0;
     const good = succeeded(reply);
     if (good && !wary && notices.size === 0) return 0;
     if (notices.has(wording()) || (!good && served.has(key))) return STRIKES;
@@ -93,53 +108,69 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
     if (sentinel !== 'same' || succeeded(reply)) believed.set(wording, sentinel);
   }
 
-  async function deliver(errand: Errand): Promise<Reply & Observation> {
+  /** The reply, if it needs no looking into. */
+  function atFaceValue(errand: Errand, reply: Reply & Observation): (Reply & Observation) | undefined {
+    const wording = lazyWording(errand, reply);
+    if (strikesFor(errand, reply) > 0) return undefined;
+    if (succeeded(reply)) {
+      served.add(errand.key);
+      down.delete(errand.request.method);
+    } else if (!reply.failure) sighted.add(wording());
+    if (errand.wary && !reply.failure) reply.sentinel = believed.get(wording());
+    return reply;
+  }
+
+  /** Sends again until one answer has come twice in a row, so that a single error costs no sentinel. */
+  async function twice(errand: Errand, first: Reply): Promise<Reply> {
+    let reply = first;
+    for (let again = 0; again < 2 && strikesFor(errand, reply) > 0; again++) {
+      const before = lazyWording(errand, reply)();
+      // A result is never thrown away for a repeat.
+      if (!errand.repeatable || (succeeded(reply) && !notices.has(before))) break;
+      reply = await errand.send();
+      if (lazyWording(errand, reply)() === before) break;
+    }
+    return reply;
+  }
+
+  async function lookInto(errand: Errand, first: Reply): Promise<Reply & Observation> {
     const { request, repeatable } = errand;
     const wait = backoff(request.method);
-    for (let [strikes, twice, last] = [0, 0, '']; ; ) {
-      const reply: Reply & Observation = await errand.send();
-      let said: string | undefined;
-      const wording = (): string => (said ??= wordingOf(reply, request.params));
-      const needed = strikesFor(errand, reply, wording);
-      const good = succeeded(reply);
-      if (!good && !reply.failure) sighted.add(wording());
-      if (needed === 0) {
-        if (good) served.add(errand.key) && down.delete(request.method);
-        if (errand.wary && !reply.failure) reply.sentinel = believed.get(wording());
-        return reply;
+    for (let [strikes, next] = [0, first]; ; next = await errand.send()) {
+      const reply =
+        down.size > 0 && (next.failure || notices.has(lazyWording(errand, next)())) ? next : await twice(errand, next);
+      if (atFaceValue(errand, reply)) return reply;
+      const wording = lazyWording(errand, reply);
+      const needed = strikesFor(errand, reply);
+      if (!reply.failure) sighted.add(wording());
+      const reading = await sentinels.read(request.method, wording());
+      const trouble = reading ? 'trouble' in reading && reading.trouble : reply.failure && reply;
+      const sentinel = reading && 'sentinel' in reading ? reading.sentinel : 'none';
+      if (trouble) notice(trouble);
+      if (!repeatable) {
+        const spoilt = trouble || reply.failure || notices.has(wording());
+        return spoilt
+          ? { ...reply, failure: `${complaint(reply)}; a call that writes is not sent again` }
+          : { ...reply, sentinel };
       }
-      // Twice in a row, so that a single error costs no sentinel. A result is never thrown away for a repeat.
-      const resend = repeatable && (!good || notices.has(wording()));
-      if (resend && wording() !== last && twice++ < 2) {
-        last = wording();
-        continue;
-      }
-      [twice, last] = [0, ''];
-      const reading =
-        (await sentinels.read(request.method, wording())) ?? (reply.failure ? undefined : { sentinel: 'none' });
-      if (!reading || 'trouble' in reading) {
-        const trouble = reading?.trouble ?? reply;
-        notice(trouble);
-        strikes = 0;
-        if (!repeatable)
-          return {
-            ...reply,
-            failure: `${complaint(reply)} came during trouble, and a call that writes is not sent again`,
-          };
-        if (!wait(trouble, !reading)) return { ...reply, failure: stopped(trouble) };
-      } else if (!resend || ++strikes >= needed) {
-        if (!repeatable && notices.has(wording()))
-          return { ...reply, failure: `the server answers ${complaint(reply)}` };
-        if (repeatable) believe(errand, reply, wording(), reading.sentinel);
-        return Object.assign(reply, reading, reply.failure && repeatable && { persistent: true });
-      }
+      if (trouble && !wait(trouble, !reading)) return { ...reply, failure: stopped(trouble) };
+      strikes = trouble ? 0 : strikes + 1;
+      if (strikes < needed && (trouble || !succeeded(reply) || notices.has(wording()))) continue;
+      believe(errand, reply, wording(), sentinel);
+      return { ...reply, sentinel, persistent: reply.failure !== undefined };
     }
+  }
+
+  async function deliver(errand: Errand): Promise<Reply & Observation> {
+    const reply = await errand.send();
+    // One at a time: the first inquiry mostly settles the others, and a server in trouble is not rushed.
+    return atFaceValue(errand, reply) ?? inTurn(() => lookInto(errand, reply));
   }
 
   return {
     deliver,
-    suspects: (errand, reply) => strikesFor(errand, reply, () => wordingOf(reply, errand.request.params)) > 0,
-    believe: (errand, reply) => believe(errand, reply, wordingOf(reply, errand.request.params)),
+    suspects: (errand, reply) => strikesFor(errand, reply) > 0,
+    believe: (errand, reply) => believe(errand, reply, lazyWording(errand, reply)()),
     isNotice: (wording) => notices.size > 0 && notices.has(wording()),
     async recover(method, wording) {
       const wait = backoff(method);

@@ -80,9 +80,11 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
     for (let tries = 1; ; tries++) {
       const reply = await errand.send();
       const notice = !reply.failure && line.isNotice(() => wordingOf(reply, errand.request.params));
-      if (!notice && !(reply.failure && line.suspects(errand, reply))) return reply;
-      if (errand.repeatable && tries < TRIES_WITHOUT_SENTINEL) traffic.holdOff(5 * tries);
-      else return notice ? { ...reply, failure: `the server answers ${complaint(reply)}` } : reply;
+      // A server that cannot look its policy up may well say that it is unavailable.
+      const expected = reply.status === 503 && path.altered.has('outage');
+      const trouble = notice || (reply.failure && !expected && line.suspects(errand, reply));
+      if (trouble && errand.repeatable && tries < TRIES_WITHOUT_SENTINEL) continue;
+      return notice ? { ...reply, failure: `the server answers ${complaint(reply)}` } : reply;
     }
   }
 
@@ -106,6 +108,7 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
         key: `${sender.name} ${connection.session} ${keyOf(request)}`,
         repeatable: clearance.repeatable && options.harmless !== false && (options.id === undefined || !!stage),
         wary: WARY in request,
+        anonymous: sender.anonymous,
         send: () => carry(connection, request, options),
       };
       // A notification, a stream and a request that the kit cuts short have no answer to judge.
@@ -114,7 +117,7 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
       }
       if (stage) {
         const reply = await errand.send();
-        stage?.push({ line, errand, reply });
+        if (!options.as || reply.failure) stage?.push({ line, errand, reply });
         return reply;
       }
       if (path.altered.size > 0 || options.as) return withoutSentinel(line, errand);

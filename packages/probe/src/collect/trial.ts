@@ -7,7 +7,7 @@ import { strings } from '../model/json.js';
 import { KINDS } from '../survey/model.js';
 import type { Reply } from '../wire/connection.js';
 import type { Attempt, Trial } from './attempt.js';
-import { type Contrast, contrast, type Precedent } from './contrast.js';
+import { type Contrast, contrast, noNoise, type Precedent } from './contrast.js';
 import { asHidden, controlFor, fetchers, writes } from './further.js';
 import { keyOf } from './path.js';
 import type { Survey } from './survey.js';
@@ -20,6 +20,7 @@ const requestOf = ({ request, target }: Attempt, name = target.item.name) => req
 function familyOf(survey: Survey, attempt: Attempt): string {
   const { caller, item } = attempt.target;
   const { kind, name } = item;
+  if (!caller.admitted) return 'refused at login';
   if (attempt.variantOf) return `${kind} variant`;
   const place = kind === 'template' ? name : (/^.*(?:[./:]|__)/.exec(name)?.[0] ?? '');
   const over = kind === 'resource' ? survey.templatesOver(caller, name) : [];
@@ -53,10 +54,7 @@ function compare(survey: Survey, attempt: Attempt): Promise<Contrast> {
     writes: writes(survey, attempt),
     precedents,
   };
-  return contrast(
-    question,
-    remember(memory.noise, caller, () => ({ volatile: new Map(), sightings: new Map() })),
-  );
+  return contrast(question, remember(memory.noise, caller, noNoise));
 }
 
 /** Puts what is known before the judge, and fetches what it asks for. */
@@ -107,7 +105,9 @@ async function tryTogether(survey: Survey, attempts: readonly Attempt[]): Promis
   const { hooks, limits } = survey.plan;
   const together = pLimit(limits.concurrency);
   // Controls first: a cache that they fill is then there to leak.
-  const early = attempts.filter((it) => !it.invalid && !writes(survey, it) && it.gives !== 'existence');
+  const early = attempts.filter(
+    (it) => it.target.caller.admitted && !it.invalid && !writes(survey, it) && it.gives !== 'existence',
+  );
   for (const group of groupBy(early, ({ target }) => target.owner).values()) {
     await together.map(group, (attempt) => controlFor(survey, attempt));
   }
@@ -115,12 +115,7 @@ async function tryTogether(survey: Survey, attempts: readonly Attempt[]): Promis
   const effects = async (): Promise<Record<string, number>> =>
     attempts.some(({ gives }) => gives === 'execution') ? { ...(await hooks.effects?.()) } : {};
   const before = await effects();
-  const found = new Map<Attempt, Contrast>();
-  for (const [first, ...rest] of groupBy(attempts, (attempt) => familyOf(survey, attempt)).values()) {
-    // The first goes alone, and sets the precedent for the others.
-    for (const some of [[first], rest])
-      await together.map(some, async (it) => found.set(it, await compare(survey, it)));
-  }
+  const found = new Map(await together.map(attempts, async (it) => [it, await compare(survey, it)] as const));
   const after = await effects();
   const answered = new Set([...found].filter(([, { hidden }]) => succeeded(hidden)).map(([{ target }]) => target));
 

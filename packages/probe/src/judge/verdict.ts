@@ -90,7 +90,7 @@ function doubtAboutMissing(seen: Seen): Judgement | undefined {
 
 function judgeSame(seen: Seen): Judgement {
   const { hidden, missing, control, validation, names } = seen;
-  if (seen.variant) return is('concealed');
+  if (seen.variant || (seen.anonymous && hidden.status === 401)) return is('concealed');
   const doubt = doubtAboutMissing(seen);
   if (doubt) return doubt;
   if (seen.writes && seen.invalid) {

@@ -1,3 +1,4 @@
+import type { JsonObject } from './json.js';
 import type { Selection, Surface } from './plan.js';
 
 /** A check's verdict. */
@@ -20,6 +21,8 @@ export interface Exchange {
   verb?: 'GET' | 'DELETE';
   /** Query parameters that the kit added to the URL. */
   query?: Record<string, string>;
+  /** What the client declared in the handshake, if anything. */
+  clientCapabilities?: JsonObject;
   /** Protocol headers sent. A session id is shown as `${SESSION}`. */
   requestHeaders?: Record<string, string>;
   /** Whose session it was sent on, if not the principal's own. */

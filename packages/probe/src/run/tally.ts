@@ -2,10 +2,12 @@ import type { Check } from '../collect/check.js';
 import type { Part } from '../collect/part.js';
 import { groupBy } from '../model/collections.js';
 import { abridged } from '../model/digest.js';
+import type { Observation } from '../model/observation.js';
 import type { Plan } from '../model/plan.js';
 import type { CheckResult, Doubt, Exchange, Finding, Severity, Status } from '../model/result.js';
 import { type Item, SURFACE_OF } from '../survey/model.js';
 import { acceptedUntried } from '../survey/safety.js';
+import type { Reply } from '../wire/connection.js';
 
 const SEVERITIES: readonly Severity[] = ['execution', 'content', 'schema', 'existence', 'hygiene'];
 const NAMES_SHOWN = 5;
@@ -21,10 +23,9 @@ function listed(names: readonly string[]): string {
 
 /** An exchange without what only the run had a use for. */
 function reportable(exchange: Exchange): Exchange {
-  const { role, principal, protocol, transport, verb, query, request, requestHeaders, sessionOf } = exchange;
-  const { status, headers, response, notifications, failure } = exchange;
-  const sent = { role, principal, protocol, transport, verb, query, request, requestHeaders, sessionOf };
-  return { ...sent, status, headers, failure, ...(abridged({ response, notifications }) as object) };
+  const all = exchange as Reply & Observation;
+  const { ms, fault, task, eventId, enveloped, sentinel, persistent, response, notifications, ...plain } = all;
+  return { ...plain, response: abridged(response), notifications: abridged(notifications) as unknown[] | undefined };
 }
 
 /** One finding for each cause and caller, the worst first. */
