@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { contrast, inexperience } from '../src/collect/contrast.js';
+import { contrast, noNoise } from '../src/collect/contrast.js';
 import { showsDefinition } from '../src/judge/disclosure.js';
 import { decoysFor } from '../src/make/decoy.js';
 
@@ -24,9 +24,10 @@ async function whereDiffers(answer, name = 'billing_export') {
     decoys: (count, near) => decoysFor(name, count, { seed: 1, taken: () => false }, near),
     isVisible: (word) => word === 'billing_report',
     rounds: 4,
-    trustSuccess: true,
+    forms: (asked) => [asked],
+    precedents: [],
   };
-  return (await contrast(question, inexperience())).where;
+  return (await contrast(question, noNoise())).where;
 }
 
 describe('hidden equals missing when the only difference is', () => {

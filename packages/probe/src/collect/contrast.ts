@@ -84,7 +84,8 @@ async function againstDecoys(question: Question, noise: Noise, first: Reply): Pr
     hidden,
     missing,
     where: paths,
-    samples: paths.length > 0 ? samples : references,
+    // Words that vary among this name's decoys must not excuse those words for another name.
+    samples: paths.length === 0 && new Set(references.map(outline)).size === 1 ? references : samples,
   });
   /** The paths that still differ, once this decoy's answer is known too. */
   const narrow = (decoy: Reply): string[] => {
