@@ -1,4 +1,5 @@
 import {
+  activates,
   alike,
   as,
   type Caller,
@@ -91,7 +92,7 @@ async function verdict(survey: Survey, caller: Caller, item: Item, gates: Set<st
 function toCall(survey: Survey, caller: Caller): Item[] {
   const size = ({ lists }: Caller): number => lists.tool.items.size;
   const listed = [...survey.items.tool.values()].filter(
-    (item) => item.listers.includes(caller) && survey.usage(item).calls === 'valid',
+    (item) => item.listers.includes(caller) && survey.usage(item).calls === 'valid' && !activates(item),
   );
   const rivals = (item: Item): Caller[] =>
     item.listers.filter((other) => other.stateless === caller.stateless && !other.principal.anonymous);

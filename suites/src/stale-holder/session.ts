@@ -52,6 +52,7 @@ export const session = defineCheck({
   fix: "Record who opened each session and refuse it to anyone else, and take rights from each request's own credential, never from the session.",
   nothingToTry: NO_PAIRS,
   async *run({ survey }) {
-    for (const pair of pairsOf(survey).filter(({ leads }) => leads)) yield await onBorrowedSession(survey, pair);
+    for (const pair of pairsOf(survey).filter(({ leads, victim }) => leads && victim.admitted))
+      yield await onBorrowedSession(survey, pair);
   },
 });
