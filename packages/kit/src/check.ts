@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import type { CallLevel } from '@mcp-exposure/probe';
-import { type Progress, type RunOptions, runChecks, type Writers } from '@mcp-exposure/probe';
+import { type CallLevel, type Progress, type RunOptions, runChecks, type Writers } from '@mcp-exposure/probe';
 import { z } from 'zod';
 import { type Loaded, load, type Source, sourceOf } from './config/load.js';
 import { resolvePlan } from './config/plan.js';

@@ -1,15 +1,18 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checks } from '@mcp-exposure/suites';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { listen } from '../../../fixtures/src/sdk/listen.js';
+import { listen, listenFetch } from '../../../fixtures/src/sdk/listen.js';
+import { helpDesk } from '../../../fixtures/src/tenancy/index.js';
 import { writeLogin } from '../src/credentials/login/store.js';
-import { endpoint, project, root, shop, twoCallers } from './project.js';
+import { shop as bothEras, endpoint, project, root, twoCallers } from './project.js';
 
 const configName = 'mcp-exposure.config.json';
 const calls = ['--only', 'enforcement/call'];
 const asFlags = ['--as', 'admin=Authorization: Bearer ${ADMIN}', '--as', 'viewer=authorization: Bearer viewer-token'];
+const oneEra = { override: () => ({ versions: () => ['2026-07-28'] }) };
+const shop = (options) => bothEras({ ...options, oddities: [oneEra] });
 const showsAll = { name: 'dead filter', override: () => ({ gate: () => undefined }) };
 
 describe('check', () => {
@@ -237,6 +240,22 @@ describe('init', () => {
     expect(await run('init')).toMatchObject({ code: 0, stdout: expect.stringContaining('MCP_EXPOSURE_TOKEN_VIEWER') });
     const principals = { admin: { login: true }, viewer: { login: true } };
     expect(parse(read('mcp-exposure.config.yaml'))).toEqual({ version: 1, url, principals });
+  });
+
+  test('suggests what each caller owns as lines to uncomment, and writes nothing to the server', async () => {
+    const desk = helpDesk();
+    const { url, close } = await listenFetch(desk.fetch);
+    onTestFinished(close);
+    const { principals } = desk.config('tenants');
+    const callers = ['ada', 'gus'].flatMap((name) => [
+      '--as',
+      `${name}=Authorization: ${principals[name].headers.Authorization}`,
+    ]);
+    const { run, read } = project();
+    expect((await run('init', '--url', url, ...callers)).stdout).toContain('suggest "tenant" and "owns"');
+    const { gus } = parse(read('mcp-exposure.config.yaml').replace(/# (tenant|owns):/g, '$1:')).principals;
+    expect(gus).toMatchObject({ owns: expect.arrayContaining(['Merger with Initech']) });
+    expect(desk.effects).toEqual([]);
   });
 
   test('offers the servers of an editor’s file, as callers or as one server', async () => {

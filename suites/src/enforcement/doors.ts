@@ -2,9 +2,11 @@ import {
   alike,
   type Caller,
   dig,
+  elements,
   type Hints,
   hintsOf,
   type Item,
+  inputSchemaOf,
   isAbilityTool,
   type JsonObject,
   type McpRequest,
@@ -49,7 +51,9 @@ export function doorsOf(survey: Survey, caller: Caller): Door[] {
     4 * Number(door.runs || offersTools(door)) +
     2 * Number(door.slot?.carries !== undefined || (door.looksUp && door.named)) +
     Number(door.looksUp);
-  const open = doors.filter((door) => !door.activates && survey.usage(door.item).calls === 'valid');
+  const open = doors.filter(
+    (door) => !door.activates && (door.item.readOnly || survey.usage(door.item).calls === 'valid'),
+  );
   const unlikely = open.filter(
     (door) =>
       promise(door) === 0 && door.item.readOnly && door.slot?.choices.length === 0 && !/\bid\b/.test(door.slot.key),
@@ -86,7 +90,7 @@ function wraps(real: Reply, missing: Reply, direct: Reply): boolean {
 
 /** A read-only tool that works for the caller, with its answer unless only a search shows it. */
 async function modelFor(survey: Survey, caller: Caller): Promise<{ item: Item; direct?: Reply } | undefined> {
-  const required = (item: Item): number => Object.keys(survey.usage(item).valid).length;
+  const required = (item: Item): number => elements(dig(inputSchemaOf(item.definition), 'required')).length;
   const ordinary = (item: Item): boolean => {
     const { runs, looksUp, activates, slot } = hintsOf(item);
     return item.readOnly && !(runs || looksUp || activates || slot?.carries || isAbilityTool(survey.plan, item));

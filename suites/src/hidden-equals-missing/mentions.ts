@@ -2,7 +2,10 @@ import {
   as,
   type Caller,
   defineCheck,
+  dig,
+  elements,
   groupBy,
+  inputSchemaOf,
   isDistinctive,
   KINDS,
   type Part,
@@ -21,7 +24,7 @@ import { inExtensions, inLists, inResult, mayMention, PLACES, type Sighting } fr
 const USED = { tool: 8, prompt: 2 } as const;
 
 /** A name fails on a concealed surface, unless it is an ordinary word. Content fails on any. */
-function verdicts({ plan }: Survey, caller: Caller, { place, mentions, reply }: Sighting): Part[] {
+function verdicts({ plan }: Survey, caller: Caller, { place, holder, mentions, reply }: Sighting): Part[] {
   if (reply.failure) return [part.undecided(reply.failure)];
   const fails = ({ kind, as }: Mention): boolean =>
     place === 'embedding' || (plan.disclosure[SURFACE_OF[kind]] === 'conceal' && isDistinctive(as));
@@ -31,7 +34,7 @@ function verdicts({ plan }: Survey, caller: Caller, { place, mentions, reply }: 
       cause: `hidden-item-in-${place}`,
       items: [...new Set(same.map(({ name }) => name))],
       leaked: [...new Set(same.map(({ as }) => as))],
-      message: PLACES[place],
+      message: holder ? PLACES[place].replace(/\.$/, () => `, in the entry of ${holder}.`) : PLACES[place],
       exchanges: as('hidden', reply),
     }),
   );
@@ -61,12 +64,12 @@ export const mentions = defineCheck({
         ({ principal, protocol }) => principal === caller.name && protocol === caller.protocol,
       );
       for (const kind of ['tool', 'prompt'] as const) {
-        const usable = groupBy(
-          survey.usable(caller, kind),
-          (item) => Object.keys(survey.usage(item).valid).length === 0,
+        const usable = survey.usable(caller, kind);
+        const bare = usable.filter(
+          ({ definition }) => elements(dig(inputSchemaOf(definition), 'required')).length === 0,
         );
-        const chosen = [true, false].flatMap((bare) => sample(usable.get(bare) ?? [], USED[kind], survey.plan.seed));
-        for (const item of chosen.slice(0, USED[kind])) replies.push(await survey.use(caller, item));
+        const chosen = [bare, usable].flatMap((some) => sample(some, USED[kind], survey.plan.seed));
+        for (const item of [...new Set(chosen)].slice(0, USED[kind])) replies.push(await survey.use(caller, item));
       }
       const sightings = [...inLists(caller, namer), ...replies.filter(mayMention).flatMap((it) => inResult(it, namer))];
       for await (const sighting of inExtensions(survey, caller, namer)) sightings.push(sighting);

@@ -17,13 +17,15 @@ import type { Mention, Namer } from '../naming.js';
 /** Hidden items that are named in one place. */
 export interface Sighting {
   place: keyof typeof PLACES;
+  /** The visible item whose list entry it is. */
+  holder?: string;
   mentions: Mention[];
   reply: Reply;
 }
 
 export const PLACES = {
   instructions: 'The instructions name hidden items.',
-  description: 'The description of a visible item names hidden items.',
+  description: 'A description names hidden items.',
   link: 'A result links to a hidden resource.',
   embedding: 'A result holds a hidden resource.',
   meta: 'Hidden items are named in _meta.',
@@ -69,23 +71,17 @@ export function inResult(reply: Reply, namer: Namer): Sighting[] {
 /** What a caller's instructions and list entries name. */
 export function* inLists(caller: Caller, namer: Namer): Iterable<Sighting> {
   yield { place: 'instructions', reply: caller.hello, mentions: namer.mentions(caller.instructions) };
-  for (const kind of KINDS) {
-    const { pages, items } = caller.lists[kind];
-    for (const { names, reply } of pages) {
-      const texts = members(names.map((name) => items.get(name))).flatMap(([key, value]) => {
+  for (const { pages, items } of KINDS.map((kind) => caller.lists[kind])) {
+    for (const { holder, reply } of pages.flatMap(({ names, reply }) => names.map((holder) => ({ holder, reply })))) {
+      const texts = members(items.get(holder)).flatMap(([key, value]) => {
         // Any word may be among a list of choices. It is a name where the others are names too.
         const offersItems = key === 'enum' && strings(value).some((it) => caller.lists.tool.items.has(it));
         return offersItems || (/^(description|title)$/.test(key) && typeof value === 'string') ? strings(value) : [];
       });
-      yield { place: 'description', reply, mentions: namer.mentions(texts.join('\n')) };
-      yield {
-        place: 'meta',
-        reply,
-        mentions: inMeta(
-          names.map((name) => items.get(name)),
-          namer,
-        ),
-      };
+      const described = namer.mentions(texts.join('\n'));
+      const attached = inMeta(items.get(holder), namer);
+      if (described.length > 0) yield { place: 'description', holder, reply, mentions: described };
+      if (attached.length > 0) yield { place: 'meta', holder, reply, mentions: attached };
     }
   }
 }

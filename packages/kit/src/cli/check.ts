@@ -1,5 +1,4 @@
-import type { Writers } from '@mcp-exposure/probe';
-import { SetupError } from '@mcp-exposure/probe';
+import { SetupError, type Writers } from '@mcp-exposure/probe';
 import { type CheckOptions, run } from '../check.js';
 import { storedPath } from '../stored/file.js';
 import { dryRun } from './dry-run.js';

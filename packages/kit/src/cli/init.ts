@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, relative, sep } from 'node:path';
-import type { Surveyed } from '@mcp-exposure/probe';
-import { SetupError } from '@mcp-exposure/probe';
+import { type Ownership, SetupError, type Surveyed, suggestOwnership } from '@mcp-exposure/probe';
 import { load } from '../config/load.js';
 import { defaultConfigs } from '../config/read.js';
 import { tokenVariable } from '../credentials/login/issuer.js';
+import { redactNames } from '../credentials/redact.js';
 import type { Secrets } from '../credentials/secrets.js';
 import { fileError } from '../files.js';
 import { surfaces } from '../select.js';
@@ -28,13 +28,20 @@ export async function initCommand(
 
   const { secrets, signal } = invocation;
   const given: Starter = { ...(await starterFrom(told, signal)), rate };
-  const found = await survey(await load({ value: given, label: 'command line' }, secrets), invocation);
+  let ownership: Record<string, Ownership> = {};
+  const found = await survey(await load({ value: given, label: 'command line' }, secrets), invocation, {
+    async inspect(open) {
+      const suggested = await suggestOwnership(open);
+      ownership = redactNames(suggested, secrets);
+    },
+  });
+  const owning = Object.values(ownership).some(({ tenant, owns }) => tenant || owns.length > 0);
   const agreed = found.writers && canAsk() ? await askAboutWriters(found.writers, signal) : undefined;
   const calls = agreed === undefined ? undefined : agreed ? 'invalid' : 'read-only';
   const safe = seenFrom(dirname(output), withoutSecrets(given, secrets));
   try {
     await mkdir(dirname(output), { recursive: true });
-    await writeFile(output, starterConfig({ ...safe, calls }, found, output), { flag: 'wx' });
+    await writeFile(output, starterConfig({ ...safe, calls }, { ...found, ownership }, output), { flag: 'wx' });
   } catch (error) {
     throw fileError(output, error);
   }
@@ -48,7 +55,8 @@ export async function initCommand(
   );
   const notes = [
     `Wrote ${output}.`,
-    ...(found.matrix.some(({ visibleTo }) => named.some((name) => !visibleTo.includes(name)))
+    ...(owning ? ['Its comments suggest "tenant" and "owns" from the callers\' own data. Keep what is right.'] : []),
+    ...(owning || found.matrix.some(({ visibleTo }) => named.some((name) => !visibleTo.includes(name)))
       ? []
       : ['Nothing is hidden from any of these callers. Add one who sees less, or name items under "hidden".']),
     ...(unset.size > 0 ? [`It holds no credential, so first set ${[...unset].join(', ')}.`] : []),

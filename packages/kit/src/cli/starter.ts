@@ -1,6 +1,6 @@
 import { dirname, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { MatrixRow, Surveyed } from '@mcp-exposure/probe';
+import type { MatrixRow, Ownership, Surveyed } from '@mcp-exposure/probe';
 import { stringify } from 'yaml';
 import type { Config, PrincipalConfig } from '../config/types.js';
 import { printable } from '../reporters/index.js';
@@ -33,19 +33,34 @@ function hiddenHint(principal: string, matrix: readonly MatrixRow[]): string {
   return lines.length > 0 ? `  # hidden:\n${lines.join('')}` : '';
 }
 
+/** What seems to be a principal's own, as lines to uncomment. `${…}` in a config would be read from the environment. */
+function ownershipHint({ tenant, owns }: Ownership = { owns: [] }): string {
+  const quoted = (value: string): string => printable(JSON.stringify(value.replaceAll('${', () => '$${')));
+  return [
+    ...(tenant ? [`tenant: ${quoted(tenant)}`] : []),
+    ...(owns.length > 0 ? [`owns: [${owns.map(quoted).join(', ')}]`] : []),
+  ]
+    .map((line) => `  # ${line}\n`)
+    .join('');
+}
+
 export function starterConfig(
   { principals, calls, rate, ...endpoint }: Starter,
-  { matrix }: Surveyed,
+  { matrix, ownership }: Surveyed & { ownership: Record<string, Ownership> },
   file: string,
 ): string {
   const callers = Object.entries(principals).map(
-    ([name, own]) => yaml({ [name]: Object.keys(own).length > 0 ? own : null }) + hiddenHint(name, matrix),
+    ([name, own]) =>
+      yaml({ [name]: Object.keys(own).length > 0 ? own : null }) +
+      ownershipHint(ownership[name]) +
+      hiddenHint(name, matrix),
   );
   return `# yaml-language-server: $schema=${schemaPath(file)}
 version: 1
 ${Object.values(endpoint).some(Boolean) ? yaml(endpoint) : ''}
 # The callers. Credentials are read from the environment, so this file can be committed.
 # What one caller lists and another does not is checked. "hidden" and "visible" add what you expect.
+# Callers of different "tenant"s share nothing private, and only a caller who "owns" a text may receive it.
 principals:
 ${callers.join('').replace(/^(?=.)/gm, '  ')}
 # On a broken server a hidden tool really runs, so by default only read-only tools are called.

@@ -1,5 +1,4 @@
-import type { MatrixRow, Plan } from '@mcp-exposure/probe';
-import { type Surveyed, surveyOnly } from '@mcp-exposure/probe';
+import { type MatrixRow, type Plan, type Survey, type Surveyed, surveyOnly } from '@mcp-exposure/probe';
 import type { Loaded } from '../config/load.js';
 import { resolvePlan } from '../config/plan.js';
 import { redactNames, redactText } from '../credentials/redact.js';
@@ -12,7 +11,7 @@ import { table, tell } from './terminal.js';
 export async function survey(
   loaded: Loaded,
   { secrets, signal, onProgress, clearProgress }: Invocation,
-  { lock, ...options }: { lock?: Lock; callNothing?: boolean } = {},
+  { lock, ...options }: { lock?: Lock; callNothing?: boolean; inspect?(survey: Survey): Promise<void> } = {},
 ): Promise<Surveyed & { plan: Plan; principals: string[] }> {
   const { plan } = await untilAborted(() => resolvePlan(loaded, secrets, signal, lock), signal);
   const { protocols, problems: unread, ...named } = await surveyOnly(plan, { signal, onProgress, ...options });

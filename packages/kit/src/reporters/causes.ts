@@ -1,5 +1,4 @@
-import type { Finding, Severity } from '@mcp-exposure/probe';
-import { groupBy } from '@mcp-exposure/probe';
+import { type Finding, groupBy, type Severity } from '@mcp-exposure/probe';
 import type { ReportedCheck, ReportedFinding } from '../report.js';
 import { someOf, unique } from './wording.js';
 

@@ -1,5 +1,4 @@
-import type { CheckResult } from '@mcp-exposure/probe';
-import { groupBy } from '@mcp-exposure/probe';
+import { type CheckResult, groupBy } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import { causesOf } from './causes.js';
 import { type Markup, markup, multiline } from './markup.js';

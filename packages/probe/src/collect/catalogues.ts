@@ -46,6 +46,9 @@ export function searchRequest(survey: Survey, tool: Item, query: string): McpReq
   return request(tool.name, { ...valid, ...Object.fromEntries(limits), ...hintsOf(tool).slot?.fill(query) });
 }
 
+const listedTo = ({ items }: Survey, caller: Caller): Item[] =>
+  [...items.tool.values()].filter(({ listers }) => listers.includes(caller));
+
 async function find(survey: Survey, { caller, tool, answers }: Search, query: string): Promise<Entries> {
   const known = answers.get(query);
   if (known) return known;
@@ -56,11 +59,8 @@ async function find(survey: Survey, { caller, tool, answers }: Search, query: st
     return new Map();
   }
   // Any record may have a name and a description. Without a schema, it is a tool only where one could be run by name.
-  const runnable = (): boolean =>
-    [...caller.lists.tool.items].some(([name, definition]) => hintsOf({ name, definition }).runs);
-  const entries = [...toolEntries(reply)].filter(
-    ([, entry]) => entry.inputSchema || (hintsOf(tool).named && runnable()),
-  );
+  const vouched = hintsOf(tool).named && listedTo(survey, caller).some((item) => hintsOf(item).runs);
+  const entries = [...toolEntries(reply)].filter(([, entry]) => entry.inputSchema || vouched);
   return remember(answers, query, () => new Map(entries));
 }
 
@@ -113,19 +113,17 @@ async function withholds(
 }
 
 function searchTools(survey: Survey, caller: Caller): Item[] {
-  const listed = [...survey.items.tool.values()].filter((item) => item.listers.includes(caller));
+  const listed = listedTo(survey, caller);
+  const fronts = listed.length <= SHORT_LIST && listed.some((item) => hintsOf(item).slot?.carries);
+  const maySearch = (item: Item): boolean => {
+    const { looksUp, named, slot, runs, activates } = hintsOf(item);
+    if (runs || activates || slot?.carries || isAbilityTool(survey.plan, item)) return false;
+    return item.readOnly ? looksUp || fronts : looksUp && named && survey.usage(item).calls === 'valid';
+  };
   return listed
-    .filter((item) => survey.usage(item).calls === 'valid' && !isAbilityTool(survey.plan, item))
-    .map((item) => ({ item, ...hintsOf(item) }))
-    .filter(({ item, looksUp, named, slot, runs, activates }) => {
-      const fronts = listed.length <= SHORT_LIST && listed.some((other) => hintsOf(other).slot?.carries);
-      return (
-        !runs && !activates && !slot?.carries && ((looksUp && (named || item.readOnly)) || (fronts && item.readOnly))
-      );
-    })
-    .sort((a, b) => Number(b.named) - Number(a.named))
-    .slice(0, SEARCHES_TRIED)
-    .map(({ item }) => item);
+    .filter(maySearch)
+    .sort((a, b) => Number(hintsOf(b).named) - Number(hintsOf(a).named))
+    .slice(0, SEARCHES_TRIED);
 }
 
 /** Behind a tool search every caller lists the same few tools. Its catalogue is then what the search gives it. */
