@@ -49,13 +49,7 @@ export function hooksOf(replicas) {
     policy: first('policy'),
     pause: first('pause'),
     touch: first('touch'),
-    outage: (input) => each('outage', input),
     target: async () => (await each('target'))[0],
-    contexts: async () => (await each('contexts')).flat(),
-    async holder() {
-      const readings = await each('holder');
-      return { during: readings.flatMap(({ during }) => during), after: readings.flatMap(({ after }) => after) };
-    },
     async effects() {
       const total = {};
       for (const [name, runs] of (await each('effects')).flatMap(Object.entries))

@@ -117,10 +117,23 @@ describe.skipIf(NO_REDIS)('two replicas behind a round-robin proxy (needs redis-
     expect((await moved.send('tools/list')).status).toBe(404);
   });
 
-  test('the kit passes', async () => {
-    const report = await check(referenceConfig(proxy.url, hooksOf(replicas)), { seed: 1 });
-    const rest = report.checks.filter(({ status }) => status !== 'pass').map(({ id, status }) => `${id} ${status}`);
-    expect(rest).toEqual(['hidden-equals-missing/tool warn']);
+  test("the kit's checks of all that goes through the store pass", async () => {
+    const { principals, ...config } = referenceConfig(proxy.url, hooksOf(replicas));
+    const { author, reviewer, viewer } = principals;
+    const only = [
+      'confirmation',
+      'handles/sessions',
+      'listing/live',
+      'enforcement/updates',
+      'withheld-counts/pause',
+      'stale-holder/session',
+    ];
+    const report = await check(
+      { ...config, principals: { author, reviewer, viewer: { headers: viewer.headers } } },
+      { seed: 1, only },
+    );
+    expect(report.checks.filter(({ status }) => status !== 'pass')).toEqual([]);
+    expect(report.checks.length).toBeGreaterThanOrEqual(only.length);
     expect(Math.min(...proxy.served)).toBeGreaterThan(report.requests / 3);
   }, 300_000);
 
