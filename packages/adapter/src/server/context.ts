@@ -1,7 +1,7 @@
 import type { Awaitable } from '../deadline.js';
 import type { ClientHint, Principal } from '../policy/principal.js';
 import type { LogLevel } from '../protocol/peer.js';
-import type { Server } from './define.js';
+import type { Server } from './server.js';
 
 /** Who is calling, and where. */
 export interface CallContext {

@@ -4,7 +4,8 @@ import type { Service } from '../state/service.js';
 import { type StdioOptions, serveOverStdio } from '../stdio/serve.js';
 import { answer, toProtocolError } from './answer.js';
 import type { Binding } from './binding.js';
-import { runtimeOf, type Server } from './define.js';
+import { runtimeOf } from './define.js';
+import type { Server } from './server.js';
 import { watchSession } from './subscriptions.js';
 
 /** How to serve over HTTP. */
