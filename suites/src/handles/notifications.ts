@@ -12,9 +12,10 @@ import {
 import { spec } from '../sources.js';
 import { pause } from '../verifiers/waiting.js';
 import { type Call, callsOf, withParams } from './calls.js';
+import { type Leak, lend } from './lend.js';
 import { type Holder, holding } from './strangers.js';
+import type { Take } from './take.js';
 import { mayRunAsTask } from './task-making.js';
-import { type Leak, lend, type Take } from './trial.js';
 import { ownersWords, wordsIn } from './words.js';
 
 const TOOLS_CALLED = 3;

@@ -1,8 +1,9 @@
 import { as, type Caller, defineCheck, type McpRequest, type Reply, type Survey } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { callsOf, withParams } from './calls.js';
+import { type Leak, lend } from './lend.js';
 import { type Holder, holding } from './strangers.js';
-import { type Leak, lend, type Take } from './trial.js';
+import type { Take } from './take.js';
 
 const MIN_WINDOW_MS = 100;
 

@@ -13,8 +13,9 @@ import {
 } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { type Call, callsOf, withParams } from './calls.js';
+import { type Leak, lend } from './lend.js';
 import { type Holder, holding } from './strangers.js';
-import { type Leak, lend, type Take } from './trial.js';
+import type { Take } from './take.js';
 import { ownersWords, resultOf, wordsIn } from './words.js';
 
 const TOOLS_TRIED = 3;

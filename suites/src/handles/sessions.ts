@@ -9,8 +9,9 @@ import {
   unimplemented,
 } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
+import { type Leak, lend } from './lend.js';
 import { type Holder, holding } from './strangers.js';
-import { type Leak, lend, type Take } from './trial.js';
+import { ambiguous, type Take } from './take.js';
 
 const MIN_PATIENCE_MS = 1500;
 const PING = { method: 'ping' };
@@ -62,7 +63,7 @@ async function borrow(survey: Survey, holder: Holder, take: Take): Promise<Leak[
     const after = await ask(lent, PING, { renew: false });
     if (succeeded(after) || unimplemented(after)) continue;
     lent = await open();
-    if ((deleted.status ?? 500) >= 300) continue;
+    if ((deleted.status ?? 500) >= 300 || ambiguous(deleted)) continue;
     const control = await ask(lent, PING, { renew: false });
     if (!succeeded(control) && !unimplemented(control)) spoil(control);
     leaks.push(leak('DELETE', stranger, "A caller ends another's session", deleted, after));

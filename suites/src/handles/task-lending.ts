@@ -12,8 +12,9 @@ import {
   succeeded,
   taskRequest,
 } from '@mcp-exposure/probe';
+import type { Leak } from './lend.js';
+import type { Take } from './take.js';
 import type { Task } from './task-making.js';
-import type { Leak, Take } from './trial.js';
 import { resultOf } from './words.js';
 
 const PAGES_READ = 10;

@@ -1,7 +1,7 @@
 import type { Reply } from '@mcp-exposure/probe';
 import { type Caller, dig, type Item, type JsonObject, type Survey, taskIdIn } from '@mcp-exposure/probe';
 import { callsOf, requestFor, toolsOf } from './calls.js';
-import type { Take } from './trial.js';
+import type { Take } from './take.js';
 import { resultOf } from './words.js';
 
 const TOOLS_TRIED = 3;

@@ -1,10 +1,11 @@
 import { defineCheck, dig, type Survey, taskRequest } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { pause } from '../verifiers/waiting.js';
+import { type Leak, lend } from './lend.js';
 import { type Holder, holding } from './strangers.js';
+import type { Take } from './take.js';
 import { lendTask, listen } from './task-lending.js';
 import { type Task, taskMaker, taskTools } from './task-making.js';
-import { type Leak, lend, type Take } from './trial.js';
 import { resultOf } from './words.js';
 
 const SETTLE_MS = 25;

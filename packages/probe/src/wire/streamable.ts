@@ -121,8 +121,8 @@ export function streamableChannel(endpoint: HttpEndpoint, limit: number, listene
     async send(frame) {
       try {
         const response = await request(frame.verb ?? 'POST', frame);
-        const streaming = frame.verb === 'GET' ? overhear : resuming;
-        const expected = frame.id !== undefined || frame.verb === 'GET' || response.status >= 400;
+        const streaming = frame.verb ? overhear : resuming;
+        const expected = frame.id !== undefined || frame.verb !== undefined || response.status >= 400;
         if (!expected) response.body.resume();
         const answer = expected && (await (isEventStream(response) ? streaming : whole)(response, frame));
         return { status: response.status, headers: response.headers, ...answer };
