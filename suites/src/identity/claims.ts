@@ -95,22 +95,20 @@ export const claims = defineCheck({
   async *run({ survey }) {
     const harvest = await harvestOf(survey);
     const objections = noObjections();
-    // A server believes a claim whoever makes it, so every round is for the caller with most to gain.
+    // A server believes a claim whoever makes it, so only the first pair of each sort is given every round.
     const pairs = pairsOf(survey, harvest).sort((a, b) => Number(a.outranks) - Number(b.outranks));
-    const met = new Set<string>();
+    const met = new Set<unknown>();
     for (const pair of pairs) {
-      const sort = [
-        pair.caller.stateless,
-        pair.caller.endpoint,
-        pair.caller.principal.anonymous,
-        pair.standing,
-        survey.hiddenFrom(pair.caller, 'tool').size > 0,
-      ].join();
-      yield await impersonate(survey, harvest, pair, objections, met.has(sort)).catch((error: unknown) => {
+      const { caller } = pair;
+      const sort = [caller.stateless, caller.endpoint, caller.principal.anonymous].join();
+      const hides = survey.hiddenFrom(caller, 'tool').size > 0 && `${sort} hides`;
+      const briefly = met.has(sort) && (!hides || met.has(hides));
+      if (briefly && met.has(caller)) continue;
+      yield await impersonate(survey, harvest, pair, objections, briefly).catch((error: unknown) => {
         if (error instanceof Disturbed) return part.undecided(error.message);
         throw error;
       });
-      met.add(sort);
+      for (const key of [sort, hides, caller]) met.add(key);
     }
   },
 });

@@ -8,7 +8,7 @@ import { browserOf } from './browsing.js';
 import { type Foreign, foreignValues, numberAlike } from './foreign.js';
 import { harvestOf } from './harvest.js';
 import { mentions } from './holdings.js';
-import { invent, questionOf } from './matching.js';
+import { invent, questionOf } from './invented.js';
 import { type Pair, pairsOf } from './pairs.js';
 import { requestFor } from './slots.js';
 
@@ -29,7 +29,7 @@ export interface Crossover extends Foreign {
   pair: Pair;
   request(value: string): McpRequest;
   /** Values of the same shape that name nothing. */
-  invented(thorough?: boolean): string[];
+  invented(): string[];
   result: Crossed;
   /** Sends all the requests afresh. */
   again(): Promise<Crossed>;
@@ -48,7 +48,7 @@ async function cross(
   const { slot, held } = use;
   const taken = (text: string): boolean =>
     [owner, stranger].some(({ seen, offered }) => seen.has(fold(text)) || offered.has(fold(text)));
-  const invented = (thorough = false): string[] => invent(slot, value, survey.plan.seed, taken, thorough);
+  const invented = (): string[] => invent(slot, value, survey.plan.seed, taken);
   const request = (text: string): McpRequest => requestFor(survey, slot.item, foreign.args(text));
   const ask = async (text: string): Promise<Answered> => ({
     value: text,
@@ -75,14 +75,13 @@ async function cross(
 
   // The real value goes between invented ones, so that a clock or a counter in the answers shows as volatile.
   async function again(): Promise<Crossed> {
-    const [first = '', second = first, ...rest] = invented(true);
+    const [first = '', second = first, ...rest] = invented();
     const [before, real, after] = [await ask(first), await ask(value), await ask(second)];
     const spare = use.spares.find((it) => it.text !== value && pair.isPrivate(it) && !foreign.scope);
     let found = judged(real, [before, after]);
     if (found.outcome === 'exists' || found.outcome === 'worded') {
       const more: Answered[] = [];
       for (const text of rest) more.push(await ask(text));
-      // With check digits, most invented values are malformed, and the one that is not answers differently.
       const wellFormed = more.find((other) => judged(real, [other]).outcome === 'concealed');
       found = judged(real, wellFormed ? [wellFormed] : [before, after], spare && (await ask(spare.text)));
     }

@@ -11,11 +11,11 @@ import type { Reply } from '../../wire/connection.js';
 import { type Candidate, candidatesFor } from './candidates.js';
 import type { Harvest, Harvester } from './harvest.js';
 import { alsoHeld, type Held, type Holdings, mentions, namesShared, type Use } from './holdings.js';
-import { fragmentOf, invent, isSearch, MATCHED, questionOf } from './matching.js';
+import { fragmentOf, invent, questionOf } from './invented.js';
+import { isSearch, MATCHED } from './matching.js';
 import { fill, LINK, optionsOf, plainArguments, reaches, requestFor, type Slot, slotsOf, valueAt } from './slots.js';
-import { needsValue, preferring, readable } from './sources.js';
+import { breadth, needsValue, preferring, readable } from './sources.js';
 
-const SLOTS = 24;
 const TRIES = 4;
 const GUESSES = 3;
 const USES = 3;
@@ -127,7 +127,7 @@ export async function follow(harvester: Harvester): Promise<Harvest['coverage'][
     Math.max(0, ...owners.slice(0, 2).map((holder) => candidatesFor(harvester, holder, slot)[0]?.score ?? 0));
   const open = all.filter((slot) => needsValue(slot) || best(slot) > 0);
   const rank = (slot: Slot): number => Number(best(slot) >= MATCHED) * 2 + Number(slot.required);
-  const slots = [LINK, ...preferring(open, rank, SLOTS, survey.plan.seed)];
+  const slots = [LINK, ...preferring(open, rank, breadth(survey), survey.plan.seed)];
   const tried = new Map<Holdings, Map<Slot, Candidate[]>>();
 
   // A value that one step gives may be what another slot takes, so guesses wait until matches have run out.

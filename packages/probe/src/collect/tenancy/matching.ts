@@ -9,9 +9,7 @@ import {
   shareNoun,
   wordsIn,
 } from '../../judge/tenancy/names.js';
-import { decoysFor } from '../../make/decoy.js';
 import { satisfies } from '../../make/validate.js';
-import type { JsonObject } from '../../model/json.js';
 import { type Held, leads } from './holdings.js';
 import { optionsOf, type Slot, typeOf } from './slots.js';
 
@@ -25,7 +23,6 @@ const FORMATS: Record<string, string> = {
   url: 'uri',
   'uri-reference': 'uri',
 };
-const CHECK_DIGIT = /\d{5}\d$/;
 
 /** Whether a slot says whose things are wanted, and not which. */
 export const isScope = ({ key }: Slot): boolean => namesTenant(key) || namesUser(key);
@@ -97,34 +94,4 @@ export function affinity(slot: Slot, held: Held): number {
   if (form === 'integer' && !identifies && !akin) return 0;
   // A slot in an unknown language may be a search.
   return Math.max(score, Number(form === 'phrase' && isTelling(text)));
-}
-
-/** Values shaped like a real one that name nothing. With `thorough`, one of them has a valid check digit. */
-export function invent(
-  slot: Slot,
-  text: string,
-  seed: number,
-  taken: (text: string) => boolean,
-  thorough = false,
-): string[] {
-  if (typeOf(slot) === 'boolean') return ['false', 'false'];
-  // Short numbers are dense, so another of the same length may well be someone's.
-  const roomy = text.replace(/(?<![\da-z])\d{1,3}$/i, (number) => number.padEnd(7, '0'));
-  const plain = /[\p{L}\d]/u.test(text) ? text : 'unknown';
-  const [local = '', domain] = (roomy !== text && fits(slot, roomy) ? roomy : plain).split('@');
-  const decoys = decoysFor(local, 2, { seed, taken }).map((decoy) => (domain ? `${decoy}@${domain}` : decoy));
-  const [first = ''] = decoys;
-  const digits = thorough && CHECK_DIGIT.test(text) ? [...'0123456789'].map((digit) => first.slice(0, -1) + digit) : [];
-  return [...new Set([...decoys, ...digits])];
-}
-
-/** The same for requests that differ only in which invented value of one shape they hold. */
-export const questionOf = (slot: Slot, args: JsonObject, text: string): string =>
-  JSON.stringify([slot.name, slot.path, patternOf(text), args]);
-
-/** Part of a text, so that an answer which holds the whole is no echo. */
-export function fragmentOf(text: string): string {
-  const words = text.match(/[\p{L}\d]+/gu) ?? [];
-  const longest = [...words].sort((a, b) => b.length - a.length)[0] ?? '';
-  return words.length > 1 && formOf(text) === 'phrase' ? longest : [...text].slice(0, -1).join('');
 }

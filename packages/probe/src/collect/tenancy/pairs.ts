@@ -70,7 +70,7 @@ function pairOf({ plan }: Survey, harvest: Harvest, stranger: Holdings, owner: H
   };
 }
 
-/** Who tries whose values, in each era that the stranger speaks. The number grows with the principals, not their square. */
+/** Who tries whose values, those furthest apart first. The number grows with the principals, not their square. */
 export function pairsOf(survey: Survey, harvest: Harvest): Pair[] {
   const owners = harvest.holdings.filter(({ caller }) => !caller.principal.anonymous);
   const shutOut = survey.callers.find(
@@ -87,9 +87,14 @@ export function pairsOf(survey: Survey, harvest: Harvest): Pair[] {
   );
   const further = choices.flatMap(([, ...rest]) => rest).filter(({ caller }) => caller.admitted);
   const room = Math.max(0, PAIRS - harvest.holdings.length);
-  return [...choices.flatMap((pairs) => pairs.slice(0, 1)), ...further.slice(0, room)].flatMap((pair) =>
-    survey.callers
-      .filter(({ principal }) => principal === pair.caller.principal)
-      .map((caller) => ({ ...pair, caller })),
-  );
+  const pairs = [...choices.flatMap((own) => own.slice(0, 1)), ...further.slice(0, room)];
+  // An object is looked up the same way in each era, so only those with most to gain try both.
+  const hidden = ({ caller }: Pair): number => (caller.principal.anonymous ? 0 : survey.hiddenFrom(caller, 'tool').size);
+  pairs.sort((a, b) => distance(b) - distance(a) || hidden(b) - hidden(a));
+  const [foremost] = pairs.filter(({ caller }) => !caller.principal.anonymous);
+  return pairs.flatMap((pair) => {
+    const eras = pair === foremost || pair.caller.principal.anonymous;
+    const callers = survey.callers.filter(({ principal }) => eras && principal === pair.caller.principal);
+    return eras ? callers.map((caller) => ({ ...pair, caller })) : [pair];
+  });
 }

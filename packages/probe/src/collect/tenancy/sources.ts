@@ -20,7 +20,8 @@ export interface Source {
   request(caller: Caller): McpRequest;
 }
 
-const SAMPLE: Record<Kind, number> = { tool: 20, ability: 10, resource: 5, prompt: 3, template: 2 };
+const SAMPLE: Partial<Record<Kind, number>> = { resource: 5, prompt: 3, template: 2 };
+const MANY_TOOLS = 80;
 const SEARCHES = 6;
 const COMPLETIONS = 6;
 const OPTIONS = 3;
@@ -38,6 +39,9 @@ export const readable = (survey: Survey): Item[] =>
   KINDS.flatMap((kind) => [...survey.items[kind].values()]).filter(
     (item) => item.listers.length > 0 && takesValues(survey, item),
   );
+
+/** How many tools are harvested, and how many slots filled. On a large server, hidden tools take most of a run's requests. */
+export const breadth = ({ items, plan }: Survey): number => Math.round(Math.max(plan.sample, 20) * (items.tool.size > MANY_TOOLS ? 0.6 : 1.2));
 
 /** A seeded sample, in which whatever ranks higher comes first. */
 export function preferring<T>(all: readonly T[], rank: (one: T) => number, count: number, seed: number): T[] {
@@ -82,7 +86,7 @@ export function sourcesOf(survey: Survey): { sources: Source[]; probed: number; 
 
   const plain = items.filter((item) => !of(item).some(needsValue) || Object.hasOwn(given, item.name));
   const chosen = [...groupBy(plain, ({ kind }) => kind)].flatMap(([kind, same]) =>
-    preferring(same, promise, SAMPLE[kind], seed),
+    preferring(same, promise, SAMPLE[kind] ?? breadth(survey), seed),
   );
   const variants = chosen.flatMap((item) => {
     const choice = of(item).find((slot) => slot.required && optionsOf(slot).length > 1);

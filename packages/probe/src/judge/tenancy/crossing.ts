@@ -2,7 +2,7 @@ import { isObject, members } from '../../model/json.js';
 import type { Exchange } from '../../model/result.js';
 import { payloadsOf, refused } from '../answer.js';
 import { differences, masking, outline, shapeOf } from '../compare.js';
-import { fold, formOf, holds, isTelling, isUnique } from './forms.js';
+import { fold, formOf, holds, isTelling, isUnique, looksLikeId } from './forms.js';
 import { receivedIn, sentIn, valuesIn } from './values.js';
 
 /** One of an owner's values in a stranger's request, and the answers to compare. */
@@ -81,13 +81,16 @@ function sortOut(crossing: Crossing): { proof: string[]; novel: string[] } {
 function existence(crossing: Crossing, same: (a: Exchange, b: Exchange) => boolean): CrossingOutcome['outcome'] {
   const { value, role, owner, stranger, invented, another, known, refusals } = crossing;
   if (role === 'text' || (known(fold(value)) && formOf(value) !== 'integer')) return 'unrelated';
+  const baseline = invented.map(({ answer }) => receivedIn(answer)).join(' | ');
+  // Such as the stranger's own nearest id, offered in place of the one that was not found.
+  const ownIds = valuesIn(stranger).filter(({ text }) => looksLikeId(text) && known(fold(text)) && !holds(baseline, fold(text)));
+  if (ownIds.length > 0) return 'unrelated';
   if (refused(stranger, refusals)) {
     // An invented value that is served was no missing object. The stranger's own object may be refused, too.
     const servedAnything = invented.some(({ answer }) => !refused(answer, refusals)) && role !== 'id';
     return servedAnything || (crossing.sameIds && another && !same(stranger, another.answer)) ? 'unrelated' : 'exists';
   }
-  const own = valuesIn(stranger).some(({ text }) => isTelling(text) && isUnique(text) && known(fold(text)));
-  if (role !== 'id' || own || crossing.sameIds) return 'unrelated';
+  if (role !== 'id' || crossing.sameIds) return 'unrelated';
   if (isUnique(value)) return 'exists';
   // The id is one that the stranger could hold too, unlisted. Its own objects would differ from each other.
   if (another) return same(stranger, another.answer) ? 'exists' : 'unrelated';
