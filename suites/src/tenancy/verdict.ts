@@ -92,8 +92,9 @@ export const nothingLeaks =
   (crossover: Crossover, result: Exclude<Crossed, { outcome: 'trouble' }>): Part => {
     const { pair, use, value } = crossover;
     const { outcome, owned, proof } = result;
-    // A lookup that was only guessed at, and that serves everyone alike, is a reference work.
-    if (outcome !== 'leak' && !(outcome === 'public' && use.matched)) return keptApart(pair);
+    // A number that was only guessed at, and that serves everyone alike, is a page of a reference work.
+    const guessed = !use.matched && /^\d+$/.test(value);
+    if (outcome !== 'leak' && (outcome !== 'public' || guessed)) return keptApart(pair);
     const foundBy = outcome === 'public' ? use.slot.name : result.foundBy;
     const evidence: Evidence = {
       cause,

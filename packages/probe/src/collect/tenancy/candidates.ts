@@ -1,4 +1,5 @@
 import { fold, formOf, patternOf } from '../../judge/tenancy/forms.js';
+import { namesTenant } from '../../judge/tenancy/names.js';
 import { groupBy, remember } from '../../model/collections.js';
 import { matcher } from '../../model/patterns.js';
 import type { Survey } from '../survey.js';
@@ -57,13 +58,17 @@ function kindsOf({ holdings }: Harvest, holder: Holdings): Ranked['kinds'] {
 /** A principal's values for a slot, the likeliest first. */
 export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Holdings, slot: Slot): Candidate[] {
   const { plan, items } = harvest.survey;
-  const { owns = [], tenant, name } = holder.caller.principal;
+  const { owns = [] } = holder.caller.principal;
   const one = (held: Held, score: number): Candidate => ({ held, spares: [], score });
   const scores = remember(affinities, slot, () => new WeakMap());
   const harvested = kindsOf(harvest, holder).flatMap(({ values: [held, ...spares], own }) => {
     const score = held ? remember(scores, held, () => affinity(slot, held)) : 0;
-    // What everyone holds is tried only where it may lead to something that they do not.
-    const worthwhile = score >= MATCHED ? own || (slot.required && !isSearch(slot)) : score > 0 && own && slot.required;
+    // What everyone holds is tried only where it may lead to something that they do not. A tenant that
+    // everyone is told of may be another's, whose things would then pass for this caller's own.
+    const worthwhile =
+      score >= MATCHED
+        ? own || (slot.required && !isSearch(slot) && !isScope(slot))
+        : score > 0 && own && slot.required;
     return held && worthwhile ? [{ held, spares, score: score + Number(own) / 2 + Number(!held.offered) / 4 }] : [];
   });
   const served = holder.uses.filter((use) => use.slot === slot).map(({ held }) => patternOf(held.text));
@@ -71,13 +76,13 @@ export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Hol
     const likely = served.includes(patternOf(text)) || affinity(slot, declared(text)) >= MATCHED;
     return one(declared(text), likely ? MATCHED + 2 : MATCHED - 0.1);
   });
+  const self = selfValues(harvest, holder);
+  const names = namesTenant(slot.key) ? self.tenant.slice(0, 2) : self.user.slice(0, 2);
   // An optional argument in an unknown language may be the one that names the tenant.
-  const self = typeOf(slot) === 'string' && !isSearch(slot) ? selfValues(harvest, holder).tenant.slice(0, 1) : [];
-  const scopes = isScope(slot)
-    ? [tenant, ...self, name].flatMap((text, index) =>
-        text ? [one(declared(text, slot.key), index < 2 ? MATCHED + 1 : MATCHED)] : [],
-      )
-    : self.map((text) => one(declared(text), slot.item && !slot.required ? 1 : 0));
+  const unknown = typeOf(slot) === 'string' && !slot.required && !isSearch(slot) ? self.tenant.slice(0, 1) : [];
+  const scopes = (isScope(slot) ? names : unknown).map((text) =>
+    one(declared(text, slot.key), isScope(slot) ? MATCHED + 1 : 1),
+  );
 
   const isShared = matcher(plan.shared);
   // A listed resource is an item, which other checks read.

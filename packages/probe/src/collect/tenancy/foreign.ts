@@ -1,12 +1,12 @@
 import type { Crossing } from '../../judge/tenancy/crossing.js';
 import { fold, formOf, isTelling, isUnique, looksLikeId, patternOf } from '../../judge/tenancy/forms.js';
-import { namesId, namesPaging, namesTenant } from '../../judge/tenancy/names.js';
+import { namesId, namesPaging, namesTenant, nounsIn, shareNoun } from '../../judge/tenancy/names.js';
 import type { JsonObject } from '../../model/json.js';
 import { matcher } from '../../model/patterns.js';
 import type { Survey } from '../survey.js';
 import type { Harvest } from './harvest.js';
 import { declared, type Held, isSmall, leads, mentions, type Use } from './holdings.js';
-import { affinity, fits, isScope, MATCHED } from './matching.js';
+import { affinity, fits, isScope, MATCHED, subjectOf } from './matching.js';
 import type { Pair } from './pairs.js';
 import { selfValues } from './self.js';
 import { fill, reaches, type Slot, slotsOf, typeOf, valueAt } from './slots.js';
@@ -41,7 +41,14 @@ function roleOf({ slot, held, matched, searched }: Use, pair: Pair): Crossing['r
   if (searched || (namesPaging(slot.key) && !namesId(slot.key))) return 'text';
   if (pair.known(fold(text)) && !isSmall(text)) return 'word';
   const named = namesId(slot.key) || namesId(key) || isScope(slot) || (leads(held) && formOf(text) !== 'phrase');
-  return (matched && named) || (looksLikeId(text) && isTelling(text)) ? 'id' : 'word';
+  const numbered =
+    formOf(text) === 'integer' && [key, held.source].every((name) => shareNoun(subjectOf(slot), nounsIn(name)));
+  return (matched && named) ||
+    numbered ||
+    (leads(held) && formOf(text) === 'slug') ||
+    (looksLikeId(text) && isTelling(text))
+    ? 'id'
+    : 'word';
 }
 
 /** The stranger's own arguments around a foreign value: a server may check the parent and not the child. */

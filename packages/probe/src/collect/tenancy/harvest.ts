@@ -12,6 +12,7 @@ import { follow } from './follow.js';
 import { emptyHoldings, type Held, type Holdings, namesShared } from './holdings.js';
 import { reaches } from './slots.js';
 import { type Source, sourcesOf } from './sources.js';
+import { templateValues } from './variables.js';
 
 /** What each principal is told about its own things. */
 export interface Harvest {
@@ -38,15 +39,18 @@ const KEPT = 600;
 async function draw(harvester: Harvester, source: Source): Promise<void> {
   const { item, offered, key } = source;
   const holders = harvester.holdings.filter(({ caller }) => reaches(caller, source));
-  const round = async (): Promise<(Reply | undefined)[]> => {
+  const { survey } = harvester;
+  const round = async (recall = false): Promise<(Reply | undefined)[]> => {
     const replies: (Reply | undefined)[] = [];
     for (const holder of holders) {
-      const reply = await harvester.ask(holder, item.name, source.request(holder.caller));
-      replies.push(reply && !refused(reply, harvester.survey.plan.refusals) ? reply : undefined);
+      const known = recall && survey.used(holder.caller, item) ? await survey.use(holder.caller, item) : undefined;
+      const reply =
+        known && !known.failure ? known : await harvester.ask(holder, item.name, source.request(holder.caller));
+      replies.push(reply && !refused(reply, survey.plan.refusals) ? reply : undefined);
     }
     return replies;
   };
-  const first = await round();
+  const first = await round(source.plain && item.kind === 'tool');
   const personal = new Set(first.map((reply) => reply && receivedIn(reply))).size > 1;
   const second = personal && !offered ? await round() : first;
   holders.forEach((holder, index) => {
@@ -86,8 +90,12 @@ async function gather(survey: Survey): Promise<Harvest> {
     },
     keep(holder, reply, { key, ...origin }, again = reply) {
       const isEcho = echoOf(reply);
-      const values = valuesIn(reply).filter(({ text }) => !isEcho(text));
-      const repeated = new Set((again === reply ? values : valuesIn(again)).map(({ text }) => fold(text)));
+      const said = (answer: Reply): Value[] => {
+        const found = valuesIn(answer);
+        return [...templateValues(survey, holder.caller, found), ...found].filter(({ text }) => !isEcho(text));
+      };
+      const values = said(reply);
+      const repeated = new Set((again === reply ? values : said(again)).map(({ text }) => fold(text)));
       const names = origin.offered ? holder.offered : holder.seen;
       for (const text of [...repeated, ...values.map((value) => fold(value.text))]) names.add(text);
       // A long list is cut at another place for each caller, so only its start can be compared.

@@ -13,12 +13,15 @@ const LONG_NUMBER = 7;
 export function invent(slot: Slot, text: string, seed: number, taken: (text: string) => boolean): string[] {
   if (typeOf(slot) === 'boolean') return ['false'];
   function decoys(like: string): string[] {
-    const [local = '', ...domain] = like.split('@');
-    return decoysFor(local, 2, { seed, taken }).map((decoy) => [decoy, ...domain].join('@'));
+    // An address keeps its domain, and a file its type.
+    const [, name = like, ending = ''] = /^(.+?)(@.*|\.[a-z]{1,5})$/i.exec(like) ?? [];
+    return decoysFor(name, 2, { seed, taken: (decoy) => taken(decoy + ending) }).map((decoy) => decoy + ending);
   }
   const alike = decoys(/[\p{L}\d]/u.test(text) ? text : 'unknown');
   // Short numbers are dense, so another of the same length may well be someone's.
-  const roomy = text.replace(/(?<![\da-z])\d{1,3}$|(?<=^\p{L}+)\d{1,3}$/iu, (number) => number.padEnd(LONG_NUMBER, '0'));
+  const roomy = text.replace(/(?<![\da-z])\d{1,3}$|(?<=^\p{L}+)\d{1,3}$/iu, (number) =>
+    number.padEnd(LONG_NUMBER, '0'),
+  );
   if (roomy !== text && fits(slot, roomy)) return [...decoys(roomy), ...(/\D.*\d\d$|\d{3}$/.test(text) ? alike : [])];
 
   const [first = ''] = alike;

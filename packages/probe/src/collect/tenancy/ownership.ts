@@ -1,5 +1,5 @@
 import { fold, formOf, isTelling, looksLikeId } from '../../judge/tenancy/forms.js';
-import { namesTenant } from '../../judge/tenancy/names.js';
+import { namesTenant, namesUser, nounsIn } from '../../judge/tenancy/names.js';
 import { groupBy } from '../../model/collections.js';
 import type { Survey } from '../survey.js';
 import { harvestOf } from './harvest.js';
@@ -13,16 +13,22 @@ export interface Ownership {
 
 const OWNS = 4;
 
-/** The one value that all of a principal's answers give under a key such as `org` or `workspace`. */
-function tenantOf({ values }: Holdings): string | undefined {
-  const labelled = values.filter(
-    ({ via, offered, key, parent }) => !via && !offered && (namesTenant(key) || namesTenant(parent)),
-  );
-  const constant = [...groupBy(labelled, ({ key, parent }) => (namesTenant(key) ? key : `${parent} ${key}`))]
-    .filter(([, same]) => same.every(({ text }) => text === same[0].text))
-    // An account or a customer is as often one of the tenant's records.
-    .sort(([a], [b]) => Number(/account|customer|client/i.test(a)) - Number(/account|customer|client/i.test(b)));
-  return constant.map(([, [{ text }]]) => text).find((text) => formOf(text) !== 'phrase');
+/** The one value that a principal's own answers give under a key such as `org` or `workspace`. */
+function tenantOf({ values, personal }: Holdings): string | undefined {
+  const own = new Set(personal.map(({ item }) => item?.name));
+  const labelled = values.filter(({ source, via, offered, key, parent, text }) => {
+    const named = namesTenant(key) || (namesTenant(parent) && nounsIn(key).length === 0);
+    return named && own.has(source) && !via && !offered && formOf(text) !== 'phrase';
+  });
+  const groups = [...groupBy(labelled, ({ source, key, parent }) => `${source} ${parent} ${key}`).values()];
+  // An account or a customer is as often one of the tenant's records, and a profile speaks of the caller itself.
+  const weight = ({ source, key, parent }: Held): number =>
+    Number(namesUser(source)) * 2 - Number(/account|customer|client/i.test(namesTenant(key) ? key : parent)) * 3;
+  const [best] = groups
+    .filter((same) => same.filter(({ text }) => text === same[0].text).length * 2 > same.length)
+    .map(([held]) => held)
+    .sort((a, b) => weight(b) - weight(a));
+  return best && weight(best) > -3 ? best.text : undefined;
 }
 
 /** Suggests `tenant` and `owns` for each named principal from what its read-only items tell it and no other tenant. */

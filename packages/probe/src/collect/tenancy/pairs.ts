@@ -89,7 +89,8 @@ export function pairsOf(survey: Survey, harvest: Harvest): Pair[] {
   const room = Math.max(0, PAIRS - harvest.holdings.length);
   const pairs = [...choices.flatMap((own) => own.slice(0, 1)), ...further.slice(0, room)];
   // An object is looked up the same way in each era, so only those with most to gain try both.
-  const hidden = ({ caller }: Pair): number => (caller.principal.anonymous ? 0 : survey.hiddenFrom(caller, 'tool').size);
+  const hidden = ({ caller }: Pair): number =>
+    caller.principal.anonymous ? 0 : survey.hiddenFrom(caller, 'tool').size;
   pairs.sort((a, b) => distance(b) - distance(a) || hidden(b) - hidden(a));
   const [foremost] = pairs.filter(({ caller }) => !caller.principal.anonymous);
   return pairs.flatMap((pair) => {

@@ -14,6 +14,8 @@ import { fill, optionsOf, plainArguments, requestFor, type Slot, slotsOf, takesV
 export interface Source {
   item: Item;
   offered?: Held['offered'];
+  /** It is the item's plain request, which another check may have sent already. */
+  plain?: boolean;
   /** The key that a completion's values stand under. */
   key?: string;
   args(caller: Caller): JsonObject;
@@ -41,7 +43,8 @@ export const readable = (survey: Survey): Item[] =>
   );
 
 /** How many tools are harvested, and how many slots filled. On a large server, hidden tools take most of a run's requests. */
-export const breadth = ({ items, plan }: Survey): number => Math.round(Math.max(plan.sample, 20) * (items.tool.size > MANY_TOOLS ? 0.6 : 1.2));
+export const breadth = ({ items, plan }: Survey): number =>
+  Math.round(Math.max(plan.sample, 20) * (items.tool.size > MANY_TOOLS ? 0.6 : 1.2));
 
 /** A seeded sample, in which whatever ranks higher comes first. */
 export function preferring<T>(all: readonly T[], rank: (one: T) => number, count: number, seed: number): T[] {
@@ -54,7 +57,7 @@ export function preferring<T>(all: readonly T[], rank: (one: T) => number, count
 function source(survey: Survey, item: Item, set: [Slot, unknown][] = [], offered?: Held['offered']): Source {
   const args = (caller: Caller): JsonObject =>
     set.reduce((filled, [slot, value]) => fill(filled, slot, value), plainArguments(survey, item, caller));
-  return { item, offered, args, request: (caller) => requestFor(survey, item, args(caller)) };
+  return { item, offered, plain: set.length === 0, args, request: (caller) => requestFor(survey, item, args(caller)) };
 }
 
 /** The ways to ask an item for more than it gives by default: archived things, drafts, everything. */

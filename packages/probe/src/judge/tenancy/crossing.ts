@@ -83,7 +83,9 @@ function existence(crossing: Crossing, same: (a: Exchange, b: Exchange) => boole
   if (role === 'text' || (known(fold(value)) && formOf(value) !== 'integer')) return 'unrelated';
   const baseline = invented.map(({ answer }) => receivedIn(answer)).join(' | ');
   // Such as the stranger's own nearest id, offered in place of the one that was not found.
-  const ownIds = valuesIn(stranger).filter(({ text }) => looksLikeId(text) && known(fold(text)) && !holds(baseline, fold(text)));
+  const ownIds = valuesIn(stranger).filter(
+    ({ text }) => looksLikeId(text) && known(fold(text)) && !holds(baseline, fold(text)),
+  );
   if (ownIds.length > 0) return 'unrelated';
   if (refused(stranger, refusals)) {
     // An invented value that is served was no missing object. The stranger's own object may be refused, too.

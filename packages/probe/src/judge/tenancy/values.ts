@@ -17,6 +17,7 @@ export interface Value {
 const MAX_VALUES = 10_000;
 const MAX_PROSE = 200_000;
 const MAX_LENGTH = 200;
+const PROTOCOL = /^(mcp-protocol-version$|io\.modelcontextprotocol\/)/;
 const FRAMING = /^(jsonrpc|type|mimeType|resultType|cacheScope|ttlMs|annotations|role)$/;
 
 /** What the server said, without the JSON-RPC envelope. */
@@ -96,8 +97,13 @@ function flatText(root: unknown): string {
 export const receivedIn = (exchange: Exchange): string => flatText(said(exchange));
 
 /** All that a caller sent in an exchange, as folded text to search. An answer may echo any of it. */
-export const sentIn = ({ request, requestHeaders, query }: Exchange): string =>
-  flatText([isObject(request) ? dig(request, 'params') : request, Object.values(requestHeaders ?? {}), query]);
+export function sentIn({ request, requestHeaders, query }: Exchange): string {
+  const { _meta, ...params } = Object(dig(request, 'params'));
+  // The numbers of a protocol version are no values that the caller chose.
+  const chosen = (fields: unknown): unknown[] =>
+    Object.entries(Object(fields)).flatMap(([name, value]) => (PROTOCOL.test(name) ? [] : [value]));
+  return flatText([isObject(request) ? params : request, chosen(_meta), chosen(requestHeaders), query]);
+}
 
 /** An exchange whose answer shows only the values that prove a finding. The rest is someone's data. */
 export function excerpt(exchange: Exchange, proof: readonly string[]): Exchange {
