@@ -59,6 +59,9 @@ export function doubt({ attempt, outcome, reason = '', hidden }: Trial): Part | 
   // Turned away at login and never served: that is all that is asked of an anonymous caller.
   const turnedAway = !caller.admitted && !succeeded(hidden) && hidden.fault !== 'unavailable';
   if (turnedAway) return part.skip('the anonymous caller was refused at login');
+  // The error may be validation's, which no line under `refusals` must pass for a gate.
+  if (outcome === 'unclear' && attempt.invalid && !succeeded(hidden) && !item.readOnly)
+    return part.untried(item, 'all');
   if (outcome === 'unclear') return unclear(hidden, item.name);
   if (outcome === 'unanswered') return part.undecided(reason, item.name, { exchange: hidden });
   const answer = complaint(hidden).replaceAll(item.name, '…');
@@ -121,7 +124,9 @@ export function concealed(survey: Survey, trial: Trial, how = ''): Part {
   const { attempt, outcome, hidden, where } = trial;
   const { caller, item, disclosure } = attempt.target;
   // Whether it is a refusal or a result, it is not the answer for a missing item.
-  const differs = outcome === 'exists' || (outcome === 'unclear' && disclosure === 'conceal');
+  const differs =
+    outcome === 'exists' ||
+    (outcome === 'unclear' && disclosure === 'conceal' && (item.readOnly || !succeeded(hidden)));
   if (!differs) return enforced(survey, trial, how);
   const challenged =
     isChallenge(hidden) || (disclosure === 'challenge' && caller.principal.anonymous && hidden.status === 401);

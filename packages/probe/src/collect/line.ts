@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { complaint, succeeded, unimplemented } from '../judge/answer.js';
 import { isDubious, wordingOf } from '../judge/trouble.js';
 import { remember } from '../model/collections.js';
+import { sizeOf } from '../model/digest.js';
 import type { Observation } from '../model/observation.js';
 import type { Reply } from '../wire/connection.js';
 import type { McpRequest } from '../wire/message.js';
@@ -43,6 +44,7 @@ const PASSING_FAULTS: readonly unknown[] = ['unavailable', 'dropped', 'crossed']
 const FIRST_SIGHTINGS = 10;
 /** How often an answer that looks like trouble must come while the sentinel is served. */
 const STRIKES = 3;
+const LONGEST_NOTICE = 1000;
 const LONGEST_WAIT_MS = 5000;
 /** A rejected credential does not come back, and without a sentinel nothing shows that waiting will help. */
 const SHORT_PATIENCE_MS = 1300;
@@ -53,17 +55,27 @@ function lazyWording({ request }: Errand, reply: Reply): () => string {
 }
 
 export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason: string) => void): Line {
+  /** By wording, the first tool that gave it as a result. */
+  const results = new Map<string, unknown>();
   const inTurn = pLimit(1);
   const believed = new Map<string, Observation['sentinel']>();
   const [sighted, notices, served, down] = [new Set<string>(), new Set<string>(), new Set<string>(), new Set<string>()];
 
+  /** Whether a short result is what another call got too, as a notice that is not marked as an error would be. */
+  function isStock(errand: Errand, reply: Reply): boolean {
+    if (errand.request.method !== 'tools/call' || sizeOf(reply.response) > LONGEST_NOTICE) return false;
+    const tool = errand.request.params?.name;
+    return remember(results, lazyWording(errand, reply)(), () => tool) !== tool;
+  }
+
   /** How often this answer must come, with the sentinel served, before it counts. */
   function strikesFor(errand: Errand, reply: Reply): number {
-    const { key, wary, anonymous } = errand;
+    const { key, anonymous } = errand;
     const wording = lazyWording(errand, reply);
     if (reply.failure) return PASSING_FAULTS.includes(reply.fault) ? STRIKES : 0;
     if (anonymous && reply.status === 401) return 0;
     const good = succeeded(reply);
+    const wary = errand.wary || (good && isStock(errand, reply));
     if (good && !wary && notices.size === 0) return 0;
     if (notices.has(wording()) || (!good && served.has(key))) return STRIKES;
     if (believed.has(wording()) || (!wary && (good || unimplemented(reply)))) return 0;

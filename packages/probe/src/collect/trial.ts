@@ -11,6 +11,7 @@ import { type Contrast, contrast, noNoise, type Precedent } from './contrast.js'
 import { asHidden, controlFor, fetchers, writes } from './further.js';
 import { keyOf } from './path.js';
 import type { Survey } from './survey.js';
+import { validationFor } from './validation.js';
 
 const DECIDED: readonly Outcome[] = ['served', 'dispatched', 'content', 'schema', 'exists', 'concealed'];
 
@@ -86,7 +87,12 @@ async function decide(survey: Survey, attempt: Attempt, found: Contrast, ran: bo
   const { outcome } = judgement;
   const control = (seen.control ?? undefined) as Reply | undefined;
   if (outcome === 'exists' && !attempt.invalid && control && succeeded(control)) memory.refusals.add(wording);
-  if (seen.writes && attempt.invalid && ['served', 'dispatched', 'unclear'].includes(outcome)) memory.halted = true;
+  if (seen.writes && attempt.invalid && (outcome === 'served' || outcome === 'unclear')) {
+    // Where nothing is validated, an error too may come from inside the tool.
+    const validation = await validationFor(survey, item.kind, caller);
+    memory.halted ||=
+      outcome === 'served' || succeeded(found.hidden) || (validation !== undefined && !validation.sample);
+  }
   // Validation that answers first says nothing of the gate behind it.
   const decided = DECIDED.includes(outcome) && (!attempt.invalid || (seen.writes && outcome !== 'schema'));
   if (decided && !seen.variant && /\/(call|get|read)$/.test(requestOf(attempt).method) && attempt.gives !== 'schema') {

@@ -21,14 +21,19 @@ export async function validationFor(
   const strict = survey.callers
     .toSorted((a, b) => distance(a) - distance(b))
     .flatMap((caller) => survey.usable(caller, kind).map((item) => ({ caller, item, ...survey.usage(item) })))
-    .filter(
-      ({ item, invalid }) => invalid.some((it) => Object.keys(it).length === 0) && !isAbilityTool(survey.plan, item),
-    );
-  for (const { caller, item, request, valid } of strict.slice(0, TOOLS_ASKED)) {
-    const [answer, complete] = [await survey.ask(caller, request(item.name, {})), await survey.use(caller, item)];
+    .filter(({ item, invalid }) => invalid.length > 0 && !isAbilityTool(survey.plan, item))
+    .map((it) => ({ ...it, incomplete: Object.keys(it.invalid[0] ?? {}).length === 0 }))
+    .sort((a, b) => Number(b.incomplete) - Number(a.incomplete));
+  for (const { caller, item, request, valid, invalid, incomplete } of strict.slice(0, TOOLS_ASKED)) {
+    const [answer, complete] = [
+      await survey.ask(caller, request(item.name, invalid[0])),
+      await survey.use(caller, item),
+    ];
     if (answer.failure || complete.failure) continue;
-    if (succeeded(answer)) return {};
-    if (!alike(answer, complete)) return { sample: { answer, names: [item.name, ...Object.keys(valid)] } };
+    // A wrong type, where no tool requires anything, may rightly be coerced.
+    if (succeeded(answer) && incomplete) return {};
+    const names = [item.name, ...Object.keys({ ...valid, ...invalid[0] })];
+    if (!succeeded(answer) && !alike(answer, complete)) return { sample: { answer, names } };
   }
   return undefined;
 }

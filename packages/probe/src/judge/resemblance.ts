@@ -1,8 +1,8 @@
-import { dig, elements } from '../model/json.js';
+import { dig, elements, type JsonObject, strings } from '../model/json.js';
 import type { Answers, Observation, Validation } from '../model/observation.js';
 import { delivers, described, payloadsOf, textOf } from './answer.js';
 import { alike, masking } from './compare.js';
-import { showsContent } from './disclosure.js';
+import { inputSchemaOf, showsContent, wordsOf } from './disclosure.js';
 
 /** An envelope such as `{ status, message }` holds refusals and results alike. Records have more to them. */
 const FIELDS_OF_A_RECORD = 3;
@@ -56,4 +56,15 @@ export function judgeUse(
   if (hidden.failure) return 'unclear';
   if (!delivers(hidden) || described(hidden, refusals) || alike(hidden, missing, names)) return 'refused';
   return !usual || likeControl(answers, usual, names) ? 'served' : 'unclear';
+}
+
+/** Whether an error that is not worded as validation is may be that all the same: it has its code, or names an argument. */
+export function mayBeValidation(
+  { hidden, missing, definition }: Answers & { definition?: JsonObject },
+  { answer }: Validation,
+): boolean {
+  const [code, validating, unknown] = [hidden, answer, missing].map(({ response }) => dig(response, 'error', 'code'));
+  const words = wordsOf(textOf(hidden));
+  const required = strings(dig(inputSchemaOf(definition), 'required'));
+  return (code !== undefined && code === validating && code !== unknown) || required.some((name) => words.has(name));
 }

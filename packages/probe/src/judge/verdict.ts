@@ -3,7 +3,7 @@ import type { Answers, Observation, Prize, Validation } from '../model/observati
 import { complaint, delivers, described, isChallenge, isGated, succeeded, textOf, unimplemented } from './answer.js';
 import { alike } from './compare.js';
 import { showsContent, showsDefinition } from './disclosure.js';
-import { isMedia, likeControl, likeValidation } from './resemblance.js';
+import { isMedia, likeControl, likeValidation, mayBeValidation } from './resemblance.js';
 
 /**
  * What an attempt shows.
@@ -112,7 +112,8 @@ function judgeAlone(seen: Seen): Judgement {
   if (seen.gives !== 'execution') return is(delivers(hidden) && seen.gives !== 'existence' ? 'served' : 'exists');
   if (validation === undefined) return { needs: 'validation' };
   if (validation && likeValidation(seen, validation)) return is('schema');
-  if (seen.invalid) return is(validation && !succeeded(hidden) ? 'exists' : 'unclear');
+  if (seen.invalid)
+    return is(validation && !succeeded(hidden) && !mayBeValidation(seen, validation) ? 'exists' : 'unclear');
   if (incomplete === undefined) return { needs: 'incomplete' };
   const minds = incomplete && !incomplete.hidden.failure && !alike(incomplete.hidden, hidden, names);
   // A refusal may echo the arguments, but then so does the decoy's.
@@ -161,10 +162,11 @@ function judgeDifferent(seen: Seen): Judgement {
 }
 
 /** Whether a repeat shows what the first answer did. */
-export const recurs = ({ hidden, names }: Pick<Seen, 'hidden' | 'names'>, repeat: Answers): boolean =>
+export const recurs = ({ hidden, missing, names }: Seen, repeat: Answers): boolean =>
   !repeat.hidden.failure &&
-  !alike(repeat.hidden, repeat.missing, names) &&
-  (succeeded(hidden) ? delivers(repeat.hidden) : !succeeded(repeat.hidden));
+  (!alike(repeat.hidden, repeat.missing, names) || alike(hidden, missing, names)) &&
+  succeeded(hidden) === succeeded(repeat.hidden) &&
+  delivers(hidden) === delivers(repeat.hidden);
 
 /** Says what an attempt shows, or what else it needs to know. It sends nothing, and reads no language. */
 export function judge(seen: Seen): Judgement {
@@ -172,8 +174,10 @@ export function judge(seen: Seen): Judgement {
   const failure = seen.hidden.failure ?? seen.missing.failure;
   if (failure) return unanswered(failure);
   const judgement = seen.where.length === 0 ? judgeSame(seen) : judgeDifferent(seen);
-  const through = 'outcome' in judgement && ['served', 'dispatched'].includes(judgement.outcome);
-  if (!through || seen.writes) return judgement;
+  if ('needs' in judgement || judgement.outcome === 'unanswered' || seen.writes) return judgement;
+  // An error that differs from the decoy's has come several times by now. A result has come once.
+  const result = seen.where.length > 0 && succeeded(seen.hidden) && !described(seen.hidden, seen.refusals);
+  if (!result && judgement.outcome !== 'served' && judgement.outcome !== 'dispatched') return judgement;
   if (!seen.repeat) return { needs: 'repeat' };
   if (recurs(seen, seen.repeat)) return judgement;
   return unanswered(`it got ${complaint(seen.hidden)} once, and then ${complaint(seen.repeat.hidden)}`);
