@@ -41,6 +41,7 @@ export {
   UNSUPPORTED_VERSION,
   Unavailable,
 } from './protocol/errors.js';
+export { parseExactly, stringifyExactly } from './protocol/integers.js';
 export {
   assertLegacyVersion,
   assertTame,

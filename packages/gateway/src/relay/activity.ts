@@ -1,5 +1,5 @@
 /** A line that a call causes may arrive a little after its answer. */
-const ECHO_MS = 1000;
+const ECHO_MS = 250;
 
 /** Whose calls the upstream is working on, by credential. Some servers send every log line to every stream. */
 export interface Activity {
@@ -10,7 +10,8 @@ export interface Activity {
 
 export function createActivity(): Activity {
   const running = new Map<string, number>();
-  let last = { credential: '', at: Number.NEGATIVE_INFINITY };
+  /** The last calls to end of the last two credentials, the latest first. */
+  let ended: { credential: string; at: number }[] = [];
   return {
     during(credential, call) {
       running.set(credential, (running.get(credential) ?? 0) + 1);
@@ -18,12 +19,15 @@ export function createActivity(): Activity {
         const left = Number(running.get(credential)) - 1;
         if (left > 0) running.set(credential, left);
         else running.delete(credential);
-        last = { credential, at: performance.now() };
+        ended = [{ credential, at: performance.now() }, ...ended.filter((one) => one.credential !== credential)].slice(
+          0,
+          2,
+        );
       });
     },
     mayBeAnothers(credential) {
-      if (running.size > 0) return running.size > 1 || !running.has(credential);
-      return last.credential !== credential && performance.now() - last.at < ECHO_MS;
+      if (running.size > (running.has(credential) ? 1 : 0)) return true;
+      return ended.some((one) => one.credential !== credential && performance.now() - one.at < ECHO_MS);
     },
   };
 }

@@ -27,8 +27,10 @@ export async function callTool(
   const rules = relay.rulesOf(caller);
   const { inputSchema } = listed as { inputSchema: Json };
   const confirms = rules.confirms(item);
-  const { [CONFIRM_TOKEN]: token, ...withoutToken } = Object(params.arguments);
-  const input = confirms ? withoutToken : (params.arguments ?? undefined);
+  const input = (params.arguments ?? (confirms ? {} : undefined)) as Json;
+  const token = confirms ? input[CONFIRM_TOKEN] : undefined;
+  // In place, since a copy would lose the digits of a long integer.
+  if (token !== undefined) delete input[CONFIRM_TOKEN];
 
   const marks = modern ? mirroredArguments(inputSchema) : [];
   if (link.headers) assertMirroredArguments(link.headers, marks, input);

@@ -1,4 +1,4 @@
-import { type Log, MAX_MESSAGE_BYTES, readLines } from '@mcp-exposure/adapter/filter';
+import { type Log, MAX_MESSAGE_BYTES, readLines, stringifyExactly } from '@mcp-exposure/adapter/filter';
 import { decode } from './body.js';
 import { brokeOff, tooLarge, unreachable, unreadable } from './failures.js';
 import { startProcess } from './process.js';
@@ -88,7 +88,7 @@ export function startChild(route: Route, log: Log): Child {
 
   function write(message: Message): void {
     if (stdin.writableLength > LOST_BYTES) throw unreachable('Its process does not read its input.');
-    stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+    stdin.write(`${stringifyExactly({ jsonrpc: '2.0', ...message })}\n`);
   }
 
   const child: Child = {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stringifyExactly } from '@mcp-exposure/adapter/filter';
 import type { Dispatcher } from 'undici';
 import { messageOf } from '../config/problems.js';
 import { discard, readEvents, readText } from './body.js';
@@ -57,7 +58,7 @@ export function httpTransport(
       'POST',
       { 'content-type': 'application/json', ...standardHeaders(message), ...mirrored },
       signal,
-      JSON.stringify({ jsonrpc: '2.0', ...message }),
+      stringifyExactly({ jsonrpc: '2.0', ...message }),
     );
 
   /** An error that answers the request is returned, whatever its status. Anything else is thrown. */

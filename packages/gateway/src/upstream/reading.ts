@@ -1,4 +1,4 @@
-import { assertTame } from '@mcp-exposure/adapter/filter';
+import { assertTame, parseExactly } from '@mcp-exposure/adapter/filter';
 import { LRUCache } from 'lru-cache';
 import { unreadable } from './failures.js';
 import type { Json, Message } from './transport.js';
@@ -35,7 +35,7 @@ export function readMessage(received: string, secrets: readonly string[]): Messa
 function parse(text: string): Message {
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseExactly(text);
   } catch {
     throw unreadable('it is not JSON');
   }
