@@ -6,7 +6,8 @@ import type { Traffic } from './traffic.js';
 
 const MAX_RENEWALS = 50;
 const MAX_TRIES = 4;
-const MAX_SCATTERED_TRIES = 24;
+const MAX_STILLBORN = 3;
+const SCATTERED_TRIES = 16;
 
 const SCATTERED =
   'the server knows a session on some requests and not on others, as replicas without sticky sessions do: ' +
@@ -51,7 +52,10 @@ export function keepingSession(traffic: Traffic, connection: Connection, renew: 
       pings.push(await send({ method: 'ping' }));
     }
     const lost = pings.filter(rejects);
-    if (lost.length > 0 && pings.some(({ status }) => status === 200)) noteScattered([reply, ...pings]);
+    // Served after it was unknown: a session that has merely ended does not come back.
+    const asked = [reply, ...pings];
+    const firstLost = asked.findIndex((each) => lost.some((ping) => rejects(each) && shapeOf(ping) === shapeOf(each)));
+    if (firstLost >= 0 && asked.findLastIndex(({ status }) => status === 200) > firstLost) noteScattered(asked);
     if (lost.length > 0 || !pings.some(({ fault }) => fault)) aboutSession.set(shape, lost.length > 0);
     return lost.length > 0;
   }
@@ -65,10 +69,15 @@ export function keepingSession(traffic: Traffic, connection: Connection, renew: 
     return remember(inquiries, key, () => ask(shape, reply).finally(() => inquiries.delete(key)));
   }
 
-  async function replace(session: string, reply: Reply): Promise<boolean> {
-    stillborn = served === session ? 0 : stillborn + 1;
-    if (stillborn > 1) noteScattered([reply]);
-    return stillborn < MAX_TRIES && renewals.size < MAX_RENEWALS && renew();
+  async function replaced(session: string, reply: Reply): Promise<boolean> {
+    const done = await remember(renewals, session, async () => {
+      stillborn = served === session ? 0 : stillborn + 1;
+      if (stillborn > 1) noteScattered([reply]);
+      return stillborn < MAX_STILLBORN && renewals.size < MAX_RENEWALS && renew();
+    });
+    // The handshake may have met trouble, so a later request tries again.
+    if (!done) renewals.delete(session);
+    return done;
   }
 
   return async (request, options = {}) => {
@@ -80,9 +89,8 @@ export function keepingSession(traffic: Traffic, connection: Connection, renew: 
       if (session && !rejects(reply)) served = session;
       if (!session || !rejects(reply) || !(await isLost(session, reply, Boolean(request.write)))) return reply;
       // Among replicas the session is still there, and the next try may reach it.
-      const again = scattered()
-        ? tries < MAX_SCATTERED_TRIES
-        : tries < MAX_TRIES && (await remember(renewals, session, () => replace(session, reply)));
+      const round = scattered() ? SCATTERED_TRIES : 1;
+      const again = tries % round > 0 || (tries < round * MAX_TRIES && (await replaced(session, reply)));
       if (!again)
         return { ...reply, ...failed('session', scattered() ? SCATTERED : 'the server keeps losing the session') };
       // The handshake that renewed the session has sent this itself.

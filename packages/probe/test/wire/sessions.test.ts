@@ -45,3 +45,13 @@ test('a session that is watched for its end is not replaced', async () => {
   expect(await send({ method: 'ping' }, { renew: false })).toMatchObject({ status: 404, fault: undefined });
   expect(sent('initialize')).toBe(1);
 });
+
+test('a session that ends while a 404 is being asked about is not taken for replicas', async () => {
+  let uses = 0;
+  const { send, traffic } = await stage(({ id, method, session }) => {
+    if (session === 's1' && ++uses > 3) return bare(404);
+    if (method === 'tools/call') return error(id, 404, 'None');
+  });
+  expect((await send(CALL)).response.error.message).toBe('None');
+  expect(traffic.notes.size).toBe(0);
+});
