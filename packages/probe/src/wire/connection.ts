@@ -21,8 +21,6 @@ export type { Reply, Send, SendOptions };
 export interface Connection extends Terms {
   readonly principal: Principal;
   readonly transport: Exchange['transport'];
-  /** Whether an HTTP error has come since this was last cleared. It may mean that the login has lapsed. */
-  doubtful: boolean;
   /** Every notification so far. */
   readonly heard: JsonObject[];
   /** Makes the server's going away count against the run. */
@@ -158,7 +156,6 @@ export function connect(
     greeting ??= pending.catch(() => {});
     const answer = await pending;
     traffic.signal.throwIfAborted();
-    if ((answer.status ?? 0) >= 400) connection.doubtful = true;
     // Member by member: a run keeps many replies, and one that is built by spreading takes several times the memory.
     const reply: Reply = {
       role: 'step',
@@ -216,7 +213,6 @@ export function connect(
       for (const reason of troubles) traffic.troubles.add(reason);
       troubles = traffic.troubles;
     },
-    doubtful: false,
     heard: [],
     send,
     async listen(notifications) {
