@@ -20,7 +20,7 @@ export { ABILITY_NOT_PUBLIC_MCP, Refusal, Unavailable } from './protocol/errors.
 export type { LogLevel } from './protocol/peer.js';
 export type * from './protocol/schema-types.js';
 export type * from './server/context.js';
-export { defineServer, type Server, type ServerOptions } from './server/define.js';
+export { defineServer } from './server/define.js';
 export {
   cacheExposure,
   type ExposureCacheOptions,
@@ -29,6 +29,7 @@ export {
   type ExposurePath,
 } from './server/exposure.js';
 export { currentServer } from './server/holder.js';
+export type { ServerOptions } from './server/options.js';
 export {
   type Content,
   type ContentBlock,
@@ -38,6 +39,7 @@ export {
 } from './server/registry/content.js';
 export type * from './server/registry/definitions.js';
 export { createRegistry, type Registrar, type Registry } from './server/registry/registry.js';
+export type { Server } from './server/server.js';
 export type { HttpOptions } from './server/service.js';
 export { type DiskStoreOptions, diskStore } from './state/disk.js';
 export type { Limits, Quota } from './state/limits.js';

@@ -17,7 +17,7 @@ import { INVALID_PARAMS, INVALID_REQUEST, RpcError } from './protocol/errors.js'
 import { assertLegacyVersion, type RpcResponse } from './protocol/message.js';
 import { describeIssues } from './protocol/schema.js';
 import { type Binding, NO_VALIDATOR } from './server/binding.js';
-import type { Server } from './server/define.js';
+import type { Server } from './server/server.js';
 import { type HttpOptions, mountOnHttp, mountOnStdio } from './server/service.js';
 import type { StdioOptions } from './stdio/serve.js';
 

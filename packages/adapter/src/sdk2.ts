@@ -15,7 +15,7 @@ import { INTERNAL_ERROR, INVALID_PARAMS, RpcError, UNSUPPORTED_VERSION } from '.
 import { assertLegacyVersion, type RpcRequest, type RpcResponse } from './protocol/message.js';
 import { assertStandardHeaders } from './protocol/mirrored.js';
 import { type Binding, NO_VALIDATOR } from './server/binding.js';
-import type { Server } from './server/define.js';
+import type { Server } from './server/server.js';
 import { type HttpOptions, mountOnHttp, mountOnStdio } from './server/service.js';
 import type { StdioOptions } from './stdio/serve.js';
 

@@ -50,7 +50,8 @@ export type Describe = (item: Item, listed: Json) => Item;
 export function entryOf(kind: Kind, given: string, listed: Json, describe?: Describe): Entry {
   const { description, annotations } = listed as Pick<Item, 'description' | 'annotations'>;
   const tier = kind === 'tool' && annotations?.readOnlyHint !== true ? 'write' : 'read';
-  const [name, alias] = kind === 'resource' ? [normalUri(given), given] : [given];
+  const name = kind === 'resource' ? normalUri(given) : given;
+  const alias = kind === 'resource' ? given : undefined;
   const item: Item = { kind, name, alias, description, annotations, tags: [], tier };
   const template = kind === 'template' ? listedTemplate(name) : undefined;
   return { item: describe?.(item, listed) ?? item, listed, template };

@@ -77,10 +77,7 @@ export async function decide(items: readonly Item[], caller: Caller): Promise<(G
   if (!items[0]) return [];
   const { shows } = caller.policy.visibility[items[0].kind];
   const shown = await caller.consult(items, () => shows(items, caller.context));
-  return items.map((item, index) => {
-    for (const gate of GATES) if (!gate.passes(item, caller, shown[index] === true)) return gate;
-    return undefined;
-  });
+  return items.map((item, index) => GATES.find((gate) => !gate.passes(item, caller, shown[index] === true)));
 }
 
 /** The entries that no gate stops, in order. */

@@ -46,12 +46,17 @@ export function createVisit(
 
   async function decided(request: Message, decision: Decision, note: Passage['note']): Promise<Json> {
     const { next, missing, challenge } = behind;
+    const { pageSize, present, bindsState, limits } = settled;
+    const known = await caller();
     return pass(request, {
-      ...settled,
+      pageSize,
+      present,
+      bindsState,
+      limits,
       next,
       missing,
       challenge,
-      caller: await caller(),
+      caller: known,
       decision,
       lookUp: lookUpOnce,
       note,

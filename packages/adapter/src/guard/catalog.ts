@@ -1,7 +1,8 @@
 import { type Catalog, type Entry, entryOf, type Listing, listedCatalog } from '../filter/catalog.js';
 import type { Log } from '../log.js';
 import type { Item } from '../policy/item.js';
-import type { Json, Kind } from '../protocol/methods.js';
+import { type Json, type Kind, LISTS } from '../protocol/methods.js';
+import { readPages } from '../protocol/pages.js';
 import type { Registration, Registries } from './internals.js';
 import type { CompiledTraits } from './traits.js';
 
@@ -18,7 +19,7 @@ export function catalogOfServer(load: Load, { describe }: CompiledTraits): Catal
       tags: [],
       tier: 'read',
     });
-  return { ...listedCatalog(load, describe), itemAt };
+  return Object.assign(listedCatalog(load, describe), { itemAt });
 }
 
 /** An `McpServer`'s registrations of one kind, at this moment. */
@@ -26,21 +27,33 @@ export function registered(registries: Registries, kind: keyof Registries, { des
   return Object.entries(registries[kind]).map(([key, registration]) => entryFor(kind, key, registration, describe));
 }
 
+/** What the policy is told comes from the registration, so that a list and a call agree whatever a list handler says. */
 function entryFor(kind: Kind, key: string, registration: Registration, describe: CompiledTraits['describe']): Entry {
-  const uriTemplate = registration.resourceTemplate?.uriTemplate;
+  const {
+    name = key,
+    title,
+    description,
+    annotations,
+    icons,
+    _meta,
+    inputSchema,
+    outputSchema,
+    metadata,
+  } = registration;
   // A copy, since the SDKs update a registration in place and a change is to be announced.
-  const listed: Json = { name: key, ...registration.metadata };
-  for (const member of MEMBERS) if (registration[member] !== undefined) listed[member] = registration[member];
+  const listed: Json =
+    kind === 'tool'
+      ? { name, title, description, annotations, icons, _meta, inputSchema, outputSchema }
+      : { name, title, ...metadata };
+  const uriTemplate = registration.resourceTemplate?.uriTemplate;
   const entry = entryOf(kind, uriTemplate?.toString() ?? key, listed, describe);
   const { template } = entry;
   // The SDK's own way of matching says which template it will give a URI to.
   if (template && uriTemplate)
     entry.template = { ...template, match: (uri) => (uriTemplate.match(uri) ? {} : undefined) };
-  entry.shut = !registration.enabled;
+  if (!registration.enabled) entry.shut = true;
   return entry;
 }
-
-const MEMBERS = ['name', 'title', 'description', 'annotations', 'icons', '_meta', 'inputSchema', 'outputSchema'];
 
 /** The SDKs' templates throw on a URI of a million characters, and are slow long before. */
 const MAX_URI_LENGTH = 16 * 1024;
@@ -71,20 +84,24 @@ export function catalogOfMcpServer(registries: Registries, load: Load, traits: C
   }
 
   async function list(kind: Kind): Promise<Listing> {
-    const listing = await listed.list(kind);
-    if (!isRegistered(registries, kind) || kind === 'resource') return listing;
-    const known = listing.entries.flatMap(({ item, listed: shown }) => {
-      const entry = find(kind, item.name);
-      if (entry) return [{ ...entry, listed: shown }];
-      const message = `The ${kind} "${item.name}" is not registered with the McpServer, so guard() does not serve it.`;
-      log({ level: 'error', event: 'unregistered_item', message });
-      return [];
-    });
-    return { entries: known, rest: listing.rest };
+    if (!isRegistered(registries, kind) || kind === 'resource') return listed.list(kind);
+    const { method, member, key } = LISTS[kind];
+    const { values, rest } = await readPages(member, (cursor) => load(method, cursor));
+    const known: Entry[] = [];
+    for (const shown of values) {
+      const { item, shut } = find(kind, String(shown[key])) ?? {};
+      if (item) known.push({ item, listed: shown, shut });
+      else {
+        const message = `The ${kind} "${shown[key]}" is not registered with the McpServer, so guard() does not serve it.`;
+        log({ level: 'error', event: 'unregistered_item', message });
+      }
+    }
+    return { entries: known, rest };
   }
 
   return {
-    ...listed,
+    describe: listed.describe,
+    itemAt: listed.itemAt,
     registered: isRegistered(registries, 'resource'),
     maxUriLength: MAX_URI_LENGTH,
     entries: (kind) => (isRegistered(registries, kind) ? entries(kind) : listed.entries(kind)),
@@ -101,7 +118,10 @@ export function isRegistered(registries: Registries, kind: Kind): kind is keyof 
   );
 }
 
+const filled = new WeakSet<object>();
+
+/** Once is enough, since counting keys costs as much as there are. A registry that is emptied stays the source. */
 function isEmpty(registry: object): boolean {
-  for (const _ in registry) return false;
-  return true;
+  if (!filled.has(registry) && Object.keys(registry).length > 0) filled.add(registry);
+  return !filled.has(registry);
 }

@@ -28,24 +28,52 @@ interface Key extends Traits {
   pieces: string[];
 }
 
+type Merged = Traits & Required<Pick<Traits, 'tags'>>;
+
+const MAX_REMEMBERED = 50_000;
+const NONE: Merged = { tags: [] };
+
 export function compileTraits(items: Readonly<Record<string, Traits>>): CompiledTraits {
   const keys = Object.entries(items)
     .map(([pattern, traits]): Key => ({ pattern, pieces: pattern.split('*'), ...checked(pattern, traits) }))
     .sort(bySpecificity);
   const kinds = ['tool', 'prompt', 'resource', 'template', 'event'] as const;
 
+  function traitsOf(name: string, alias = name): Merged {
+    const found = keys.filter(({ pieces }) => fillGaps(pieces, name) || (alias !== name && fillGaps(pieces, alias)));
+    if (found.length === 0) return NONE;
+    return {
+      tags: [...new Set(found.flatMap(({ tags = [] }) => tags))],
+      tier: found.find(({ tier }) => tier)?.tier,
+      capability: found.find(({ capability }) => capability)?.capability,
+    };
+  }
+
+  // A factory registers the same tools for each request.
+  const ofTools = new Map<string, Merged>();
+  function remember(tool: string): Merged {
+    if (ofTools.size >= MAX_REMEMBERED) ofTools.clear();
+    ofTools.set(tool, traitsOf(tool));
+    return ofTools.get(tool) as Merged;
+  }
+
   return {
     rules: keys.map(({ pattern }) => ({ pattern, where: 'guard(): "items"', kinds, effect: 'restrict' })),
     namesTier: keys.some(({ tier }) => tier !== undefined),
     describe(item) {
-      const { name, alias = name } = item;
-      const found = keys.filter(({ pieces }) => fillGaps(pieces, name) || (alias !== name && fillGaps(pieces, alias)));
-      if (found.length === 0) return item;
+      const { kind, name, alias, description, annotations, tags, tier } = item;
+      const found = kind === 'tool' ? (ofTools.get(name) ?? remember(name)) : traitsOf(name, alias);
+      if (found === NONE) return item;
+      const all = tags.length > 0 ? [...tags, ...found.tags] : found.tags;
       return {
-        ...item,
-        tags: [...new Set([...item.tags, ...found.flatMap(({ tags = [] }) => tags)])],
-        tier: found.find(({ tier }) => tier)?.tier ?? item.tier,
-        capability: found.find(({ capability }) => capability)?.capability,
+        kind,
+        name,
+        alias,
+        description,
+        annotations,
+        tags: all,
+        tier: found.tier ?? tier,
+        capability: found.capability,
       };
     },
   };

@@ -26,7 +26,7 @@ export interface Channel {
   signal: AbortSignal;
   /** Nothing if the body is over the limit. */
   body(): Promise<Uint8Array | undefined>;
-  respond(status: number, headers: Fields, body?: string): void;
+  respond(status: number, headers: Fields, body?: readonly (string | Buffer)[]): void;
   /** Starts a response of status 200 whose body follows in parts. */
   stream(headers: Fields): Outlet;
 }
@@ -60,10 +60,19 @@ export function nodeChannel(request: IncomingMessage, response: ServerResponse):
       request.resume();
       return bytes;
     },
-    respond(status, fields, text) {
+    respond(status, fields, parts = []) {
       response.statusCode = status;
       for (const [name, value] of Object.entries(fields)) response.setHeader(name, value);
-      response.end(text);
+      if (parts.length > 1) {
+        // Written as they are, since a list's bytes are shared and copying them would be most of its cost.
+        response.setHeader(
+          'content-length',
+          parts.reduce((size, part) => size + Buffer.byteLength(part), 0),
+        );
+        response.cork();
+        for (const part of parts.slice(0, -1)) response.write(part);
+      }
+      response.end(parts.at(-1));
     },
     stream(fields) {
       response.writeHead(200, fields).flushHeaders();
@@ -88,7 +97,7 @@ export function fetchChannel(request: Request, resolve: (response: Response) => 
     head: request,
     signal: controller.signal,
     body: () => readAll(request.body ?? []),
-    respond: (status, headers, text) => resolve(new Response(text, { status, headers })),
+    respond: (status, headers, parts) => resolve(new Response(parts?.join(''), { status, headers })),
     stream(headers) {
       let sink: ReadableStreamDefaultController<Uint8Array> | undefined;
       const reader = new EventTarget();

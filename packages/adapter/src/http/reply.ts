@@ -1,6 +1,6 @@
 import type { RpcError } from '../protocol/errors.js';
 import { errorResponse, type Id } from '../protocol/message.js';
-import { serialize } from '../protocol/serialize.js';
+import { serialize, serializeInParts } from '../protocol/serialize.js';
 import type { Channel, Fields, Outlet } from './channel.js';
 
 const KEEP_ALIVE_MS = 15_000;
@@ -45,7 +45,8 @@ export function createReply(channel: Channel): Reply {
     if (stream) {
       for (const one of [message ?? []].flat()) send(one);
       stream.end();
-    } else if (message) channel.respond(status, { ...headers, 'content-type': 'application/json' }, serialize(message));
+    } else if (message)
+      channel.respond(status, { ...headers, 'content-type': 'application/json' }, serializeInParts(message));
     else channel.respond(status, headers);
     ended = true;
     clearInterval(keepAlive);

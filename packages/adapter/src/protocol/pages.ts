@@ -26,5 +26,5 @@ export async function readPages(member: string, load: (cursor?: string) => Promi
     first ??= rest;
     cursor = nextCursor;
   } while (cursor);
-  return { values: pages.flat(), rest: first };
+  return { values: ([] as Json[]).concat(...pages), rest: first };
 }

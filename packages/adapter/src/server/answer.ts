@@ -1,6 +1,7 @@
 import { withKnownBlocks } from '../protocol/blocks.js';
 import { MISSING_CLIENT_CAPABILITY, RpcError, toRpcError } from '../protocol/errors.js';
 import { errorResponse, type Params, type RpcRequest, type RpcResponse } from '../protocol/message.js';
+import { type Json, METHODS } from '../protocol/methods.js';
 import { type Peer, peerOfHandshake, peerOfRequest } from '../protocol/peer.js';
 import type { Link } from '../state/service.js';
 import type { Binding, Job } from './binding.js';
@@ -59,6 +60,11 @@ async function respond(
     return binding.answer({ ...job, ...(await dispatch(runtime, exchange, method)) });
   }
   if (!serves(method)) return binding.answer(job);
+
+  // Up to 2025-11-25, an SDK has nothing to check in a list without params and nothing to add to its result.
+  if (!exchange.modern && METHODS.get(method)?.lists && Object.keys(exchange.params).length === 0) {
+    return { jsonrpc: '2.0', id: request.id, result: (await dispatch(runtime, exchange, method)) as Json };
+  }
 
   let handled = false;
   const response = await binding.answer({

@@ -2,8 +2,6 @@ import type { ServerOptions } from './options.js';
 import { createRuntime, type Runtime } from './runtime.js';
 import type { Server } from './server.js';
 
-export type { Server, ServerOptions };
-
 const runtimes = new WeakMap<Server, Runtime>();
 
 /**
