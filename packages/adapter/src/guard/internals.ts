@@ -52,6 +52,6 @@ function member<T>(holder: object, name: string, type: 'object' | 'function'): T
   if (value && typeof value === type) return value;
   throw new Error(
     `guard() cannot protect this server: its SDK lacks the expected ${name}. ` +
-      'It needs @modelcontextprotocol/sdk 1.11 or later, or @modelcontextprotocol/server 2.0 or later.',
+      'It needs @modelcontextprotocol/sdk 1.12 or later, or @modelcontextprotocol/server 2.0 or later.',
   );
 }

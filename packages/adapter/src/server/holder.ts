@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Server } from './define.js';
+import type { Server } from './server.js';
 
 /** Timers inherit the store of the call that set them. Emptying a cell takes the server away from them all. */
 interface Cell {
