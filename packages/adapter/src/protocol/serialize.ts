@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { stringifyExactly } from './integers.js';
 
 const texts = new WeakMap<object, string>();
 
@@ -30,7 +31,7 @@ function bytesOf(tools: readonly object[]): Buffer {
 /** A JSON-RPC message in parts, which reuses the bytes of prepared tools. */
 export function serializeInParts(message: object): (string | Buffer)[] {
   const { result, ...envelope } = message as { result?: { tools?: unknown } };
-  if (!Array.isArray(result?.tools)) return [JSON.stringify(message)];
+  if (!Array.isArray(result?.tools)) return [stringifyExactly(message)];
 
   const { tools, ...rest } = result;
   const ending = ']}}';

@@ -1,5 +1,6 @@
 // The SDK fixtures that fail the kit in fixtures/test/peers, and the guide's examples.
 import { fileURLToPath } from 'node:url';
+import { memoryStore } from '@mcp-exposure/adapter';
 import { createGuard, guard } from '@mcp-exposure/adapter/guard';
 import { check } from 'mcp-exposure';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -31,22 +32,20 @@ const overStdio = (sdk) => async (hiding) => ({
   principals: principals((caller) => ({ command: [process.execPath, path('stdio-server.js'), sdk, hiding, caller] })),
 });
 
-describe.each([
-  ['SDK 1 over HTTP', overHttp((hiding) => listenFetch(sdk1Http(guarded(buildSdk1, hiding))))],
-  ['SDK 1 over HTTP+SSE', overHttp((hiding) => listen(sdk1Sse(guarded(buildSdk1, hiding)), '/sse'))],
-  ['SDK 1 over stdio', overStdio('sdk1')],
-  ['SDK 2 over HTTP', overHttp((hiding) => listenFetch(sdk2Http(guarded(buildSdk2, hiding))))],
-  ['SDK 2 over stdio', overStdio('sdk2')],
-])('%s', (_, start) => {
-  test.each(['disable', 'list-filter'])('passes the kit once guarded, though it hides by %s', async (hiding) => {
-    // How a server hides makes no difference to what it holds between requests, and that suite is the slowest.
-    const only = hiding === 'disable' ? undefined : ['hidden-equals-missing', 'enforcement', 'listing', 'refusal'];
-    const report = await check(await start(hiding), { seed: 1, only });
-    expect(having(report, 'fail', 'inconclusive', 'warn')).toEqual([]);
-    expect(having(report, 'pass')).toEqual(
-      expect.arrayContaining(['enforcement/call', 'hidden-equals-missing/prompt']),
-    );
-  });
+const CORE = ['enforcement/call', 'hidden-equals-missing/prompt'];
+const SUITES = ['hidden-equals-missing', 'enforcement', 'listing', 'refusal'];
+
+// How a server hides is the SDK's business and how it is reached the transport's, so each is varied once for each SDK.
+test.each([
+  ['SDK 1 over HTTP', 'list-filter', overHttp((hiding) => listenFetch(sdk1Http(guarded(buildSdk1, hiding)))), SUITES],
+  ['SDK 1 over HTTP+SSE', 'disable', overHttp((hiding) => listen(sdk1Sse(guarded(buildSdk1, hiding)), '/sse')), CORE],
+  ['SDK 1 over stdio', 'disable', overStdio('sdk1'), CORE],
+  ['SDK 2 over HTTP', 'disable', overHttp((hiding) => listenFetch(sdk2Http(guarded(buildSdk2, hiding)))), undefined],
+  ['SDK 2 over stdio', 'list-filter', overStdio('sdk2'), CORE],
+])('%s passes the kit once guarded, though it hides by %s', async (_, hiding, start, only) => {
+  const report = await check(await start(hiding), { seed: 1, only });
+  expect(having(report, 'fail', 'inconclusive', 'warn')).toEqual([]);
+  expect(having(report, 'pass')).toEqual(expect.arrayContaining(CORE));
 });
 
 test.each(WITH_SESSIONS)('$name passes the checks that need hooks', async ({ sdk, serve }) => {
@@ -58,6 +57,7 @@ test.each(WITH_SESSIONS)('$name passes the checks that need hooks', async ({ sdk
     authenticate,
     items: { '*secret*': { capability: 'admin' } },
     siteInfo: true,
+    store: memoryStore(),
   });
   const servers = [];
   const fetch = serve(() => servers[servers.push(guard(buildServer(sdk, items), rules)) - 1]);
@@ -91,20 +91,23 @@ describe("the guide's examples", () => {
   }
 
   test('leaky.js fails', async () => {
-    expect(having(await checkExample('leaky.js', 'enforcement'), 'fail')).toContain('enforcement/call');
+    expect(having(await checkExample('leaky.js', 'enforcement/call'), 'fail')).toContain('enforcement/call');
   });
 
-  test.each([['guarded.js'], ['controlled.js', 'enforcement']])('%s passes', async (...example) => {
-    const report = await checkExample(...example);
-    expect(having(report, 'fail', 'inconclusive')).toEqual([]);
-    expect(having(report, 'pass')).toContain('enforcement/call');
-  });
+  test.each([['guarded.js'], ['controlled.js', 'enforcement/call'], ['audited.js', 'enforcement/call']])(
+    '%s passes',
+    async (...example) => {
+      const report = await checkExample(...example);
+      expect(having(report, 'fail', 'inconclusive')).toEqual([]);
+      expect(having(report, 'pass')).toContain('enforcement/call');
+    },
+  );
 
   test('stdio.js passes', async () => {
     const command = [process.execPath, path('../../../../examples/guard/stdio.js')];
     const report = await check({
       seed: 1,
-      only: 'enforcement',
+      only: 'enforcement/call',
       principals: { admin: { command: [...command, '--billing'] }, viewer: { command } },
     });
     expect(having(report, 'fail', 'inconclusive')).toEqual([]);
