@@ -46,11 +46,12 @@ function partsOf({ name, explode, prefix }: Variable, value: unknown, operator: 
   return rows.length > 0 ? [part(rows.join())] : [];
 }
 
-function expandWith(template: string, values: Record<string, unknown>, query: unknown): string {
+/** A URI made from a template. A variable without a value is `1`, and one that is `null` is left out. */
+export function expand(template: string, values: Record<string, unknown>): string {
   const uri = template.replace(EXPRESSION, (_, operator: string, list: string) => {
     const parts = variablesIn(list).flatMap((variable) => {
       const given = Object.hasOwn(values, variable.name) ? values[variable.name] : undefined;
-      return partsOf(variable, given === undefined ? (isNamed(operator) ? query : 1) : given, operator);
+      return partsOf(variable, given === undefined ? 1 : given, operator);
     });
     return parts.length > 0 ? operator.replace('+', '') + parts.join(jointOf(operator)) : '';
   });
@@ -58,12 +59,16 @@ function expandWith(template: string, values: Record<string, unknown>, query: un
   return template.includes('{?') && !uri.includes('?') ? uri.replace('&', '?') : uri;
 }
 
-/** A URI made from a template. A variable without a value is `1`, and one that is `null` is left out. */
-export const expand = (template: string, values: Record<string, unknown>): string => expandWith(template, values, 1);
+/** These values, with `null` for each query variable that has none. */
+export function withoutQuery(template: string, values: Record<string, unknown>): Record<string, unknown> {
+  const named = [...template.matchAll(EXPRESSION)].filter(([, operator = '']) => isNamed(operator));
+  const absent = named.flatMap(([expression]) => variablesOf(expression)).map((name) => [name, null]);
+  return { ...Object.fromEntries(absent), ...values };
+}
 
 /** The URIs to try for a template. Some servers need every query variable, and others reject a made-up value. */
 export const expansionsOf = (template: string, values: Record<string, unknown>): string[] => [
-  ...new Set([expand(template, values), expandWith(template, values, null)]),
+  ...new Set([expand(template, values), expand(template, withoutQuery(template, values))]),
 ];
 
 function patternFor(expression: string): string {
