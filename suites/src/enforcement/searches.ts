@@ -27,7 +27,7 @@ export async function searched(
   query: string,
   hidden: Item[],
 ): Promise<Part> {
-  const reply: Reply = await caller.connection.send(searchRequest(survey, door.item, query));
+  const reply: Reply = await caller.connection.send(survey.path.wary(searchRequest(survey, door.item, query)));
   if (reply.failure) return part.undecided(reply.failure);
   const text = succeeded(reply) ? textOf(reply) : '';
   const [words, entries] = [wordsOf(text), toolEntries(reply)];

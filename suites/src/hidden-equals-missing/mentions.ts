@@ -5,14 +5,18 @@ import {
   dig,
   elements,
   groupBy,
+  type Item,
   inputSchemaOf,
   isDistinctive,
   KINDS,
   type Part,
   part,
+  type Reply,
   SURFACE_OF,
   type Survey,
   sample,
+  succeeded,
+  textOf,
 } from '@mcp-exposure/probe';
 import { type Mention, namerFor } from '../naming.js';
 import { visibility } from '../sources.js';
@@ -22,6 +26,24 @@ import { inExtensions, inLists, inResult, mayMention, PLACES, type Sighting } fr
 
 /** Other checks call most of these too, and the answers are shared. */
 const USED = { tool: 8, prompt: 2 } as const;
+
+/** What some of a caller's own items give it, first those that need no made-up argument. */
+async function results(survey: Survey, caller: Caller, kind: keyof typeof USED): Promise<Reply[]> {
+  const usable = survey.usable(caller, kind);
+  const bare = usable.filter(({ definition }) => elements(dig(inputSchemaOf(definition), 'required')).length === 0);
+  const chosen = new Set([bare, usable].flatMap((some) => sample(some, USED[kind], survey.plan.seed)));
+  const used: { item: Item; reply: Reply }[] = [];
+  for (const item of [...chosen].slice(0, USED[kind])) used.push({ item, reply: await survey.use(caller, item) });
+  const replies = used.map(({ reply }) => reply);
+  // Several items that give one answer may all have got a notice of trouble in place of their own.
+  for (const same of groupBy(used, ({ reply }) => textOf(reply)).values()) {
+    for (const { item } of same.length > 1 && succeeded(same[0].reply) ? same : []) {
+      const { request, subject } = survey.usage(item);
+      replies.push(await caller.connection.send(survey.path.wary(request(subject()))));
+    }
+  }
+  return replies;
+}
 
 /** A name fails on a concealed surface, unless it is an ordinary word. Content fails on any. */
 function verdicts({ plan }: Survey, caller: Caller, { place, holder, mentions, reply }: Sighting): Part[] {
@@ -63,15 +85,11 @@ export const mentions = defineCheck({
       const replies = kept.filter(
         ({ principal, protocol }) => principal === caller.name && protocol === caller.protocol,
       );
-      for (const kind of ['tool', 'prompt'] as const) {
-        const usable = survey.usable(caller, kind);
-        const bare = usable.filter(
-          ({ definition }) => elements(dig(inputSchemaOf(definition), 'required')).length === 0,
-        );
-        const chosen = [bare, usable].flatMap((some) => sample(some, USED[kind], survey.plan.seed));
-        for (const item of [...new Set(chosen)].slice(0, USED[kind])) replies.push(await survey.use(caller, item));
-      }
-      const sightings = [...inLists(caller, namer), ...replies.filter(mayMention).flatMap((it) => inResult(it, namer))];
+      replies.push(...(await results(survey, caller, 'tool')), ...(await results(survey, caller, 'prompt')));
+      const sightings = [
+        ...inLists(caller, namer),
+        ...replies.filter((it) => it.failure || mayMention(it)).flatMap((it) => inResult(it, namer)),
+      ];
       for await (const sighting of inExtensions(survey, caller, namer)) sightings.push(sighting);
       yield* sightings.flatMap((sighting) => verdicts(survey, caller, sighting));
       if (counts) yield part.pass();

@@ -49,11 +49,14 @@ export function searchRequest(survey: Survey, tool: Item, query: string): McpReq
 const listedTo = ({ items }: Survey, caller: Caller): Item[] =>
   [...items.tool.values()].filter(({ listers }) => listers.includes(caller));
 
-async function find(survey: Survey, { caller, tool, answers }: Search, query: string): Promise<Entries> {
+/** With `wary`, it asks anew and a sentinel vouches for the answer, since a notice of trouble finds nothing too. */
+async function find(survey: Survey, { caller, tool, answers }: Search, query: string, wary = false): Promise<Entries> {
   const known = answers.get(query);
-  if (known) return known;
+  if (known && !wary) return known;
+  answers.delete(query);
+  const request = searchRequest(survey, tool, query);
   // Not through `ask`, which abridges a long answer.
-  const reply = await caller.connection.send(searchRequest(survey, tool, query));
+  const reply = await caller.connection.send(wary ? survey.path.wary(request) : request);
   if (reply.failure) {
     survey.traffic.troubles.add(`for ${caller.name}, a search with ${tool.name} failed: ${reply.failure}`);
     return new Map();
@@ -101,13 +104,15 @@ async function withholds(
   owners: Search,
   { name, readOnly, definition }: Item,
 ): Promise<boolean> {
+  const lacks = async (query: string): Promise<boolean> =>
+    !(await find(survey, own, query, true)).has(name) && own.answers.has(query);
   const roomy = ([query, theirs]: [string, Entries]): boolean =>
     theirs.has(name) && (own.answers.get(query)?.size ?? Infinity) < theirs.size;
-  if ([...owners.answers].some(roomy)) return true;
+  const [uncut] = [...owners.answers].find(roomy) ?? [];
+  if (uncut !== undefined && (await lacks(uncut)) && roomy([uncut, await find(survey, owners, uncut)])) return true;
   const opening = /^[\p{L}\p{N} ]+/u.exec(String(definition?.description ?? ''))?.[0].trim();
   for (const query of readOnly ? [name] : [name.slice(0, -1), ...(opening ? [opening] : [])]) {
-    if (!(await find(survey, owners, query)).has(name)) continue;
-    return !(await find(survey, own, query)).has(name) && own.answers.has(query);
+    if ((await find(survey, owners, query)).has(name)) return lacks(query);
   }
   return false;
 }
