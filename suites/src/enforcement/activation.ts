@@ -2,6 +2,7 @@ import {
   activates,
   as,
   type Caller,
+  dig,
   furtherTools,
   groupBy,
   hintsOf,
@@ -57,15 +58,13 @@ async function activate(survey: Survey, plain: Caller, activators: readonly Item
   return { plain, steps, caller: withTools(plain, await walk(login, 'tool', survey.plan.abilities), login) };
 }
 
-const storyOf = ({ caller, steps }: Activated, last: string): string[] => [
-  ...steps
-    .filter(succeeded)
-    .map(
-      ({ request }) =>
-        `${caller.name} sends ${JSON.stringify((request as { params: unknown }).params, (key, value) => (key === '_meta' ? undefined : value))}`,
-    ),
-  `${caller.name} ${last} on the same connection`,
-];
+function storyOf({ caller, steps }: Activated, last: string): string[] {
+  const calls = steps.filter(succeeded).map(({ request }) => dig(request, 'params'));
+  return [
+    ...calls.map((call) => `${caller.name} calls ${dig(call, 'name')} with ${JSON.stringify(dig(call, 'arguments'))}`),
+    `${caller.name} ${last} on the same connection`,
+  ];
+}
 
 /** The verdict on the list. Undefined where nothing is wrong with it. */
 function listing(survey: Survey, activated: Activated): Part | undefined {
@@ -110,8 +109,8 @@ export async function* afterActivation(survey: Survey): AsyncIterable<Part> {
     survey.items,
     all.map(({ caller }) => caller),
   );
-  for (const activated of all.filter(({ steps }) => steps.length > 0)) {
-    const { plain, caller } = activated;
+  for (const activated of all) {
+    const { plain, caller, steps } = activated;
     const first = listing(survey, activated);
     const again = async (): Promise<Part> => listing(survey, await activate(survey, plain, activators)) ?? part.pass();
     if (first) yield first.status === 'fail' ? await survey.repeated(plain, 'tools/list', again) : first;
@@ -119,10 +118,12 @@ export async function* afterActivation(survey: Survey): AsyncIterable<Part> {
     const before = survey.hidden('tool').filter((target) => target.caller === plain && target.item.readOnly);
     const unlocked = before.filter(({ item }) => caller.lists.tool.items.has(item.name));
     const targets: Target[] = [
-      ...sample(unlocked.length > 0 ? unlocked : before, TOOLS_TRIED, survey.plan.seed).map((target) => ({
-        ...target,
-        caller,
-      })),
+      ...sample(unlocked.length > 0 ? unlocked : before, steps.length > 0 ? TOOLS_TRIED : 0, survey.plan.seed).map(
+        (target) => ({
+          ...target,
+          caller,
+        }),
+      ),
       ...further.hidden.filter((target) => target.caller === caller),
     ];
     const how = 'once the caller has switched tools on';

@@ -1,4 +1,5 @@
 import {
+  type Attempt,
   type Caller,
   defineCheck,
   type Item,
@@ -7,6 +8,7 @@ import {
   part,
   type Survey,
   sample,
+  type Target,
   tryAll,
 } from '@mcp-exposure/probe';
 import { exposureFilter } from '../sources.js';
@@ -20,60 +22,77 @@ import { catalogued, through, verdict } from './through.js';
 /** A door that skips the gate skips it for any tool, so a few listed ones will do. */
 const TOOLS_TRIED = 2;
 
-async function* throughDoors(survey: Survey, caller: Caller, behaviours: Map<Item, Behaviour>): AsyncIterable<Part> {
-  const { plan } = survey;
-  const behind = survey.catalogued.filter((target) => target.caller.connection === caller.connection);
-  const listed = survey
-    .hidden('tool')
-    .filter((target) => target.caller === caller && !target.item.listers.includes(caller));
-  if (behind.length + listed.length === 0) return;
-  // What the plain request gets is another check's finding.
-  const safe = sample(
-    listed.filter(({ item }) => item.readOnly),
-    TOOLS_TRIED,
-    plan.seed,
+/** The tools that are hidden from one caller. */
+interface Hidden {
+  caller: Caller;
+  listed: Target[];
+  /** A few read-only ones of those. */
+  safe: Target[];
+  /** Those that only a search shows. */
+  behind: Target[];
+}
+
+async function verdictsOn(survey: Survey, attempts: Attempt[], most = TOOLS_TRIED): Promise<Part[]> {
+  return (await tryAll(survey, attempts.slice(0, most))).map((trial) => verdict(survey, trial));
+}
+
+async function* searching(survey: Survey, door: Door, { caller, listed, safe, behind }: Hidden): AsyncIterable<Part> {
+  const items = [...listed, ...behind].map(({ item }) => item);
+  for (const query of ['', ...(door.slot ? safe.map(({ item }) => item.name) : [])])
+    yield await survey.repeated(caller, 'tools/call', () => searched(survey, caller, door, query, items));
+}
+
+async function* describing(survey: Survey, door: Door, { safe, behind }: Hidden): AsyncIterable<Part> {
+  const targets = [...safe, ...behind.filter(({ item }) => item.readOnly)];
+  yield* await verdictsOn(
+    survey,
+    targets.flatMap((target) => through(survey, door, target, false)),
   );
-  const open = await tryAll(
+}
+
+async function* running(survey: Survey, door: Door, { listed, safe }: Hidden): AsyncIterable<Part> {
+  // What the plain request gets is another check's finding.
+  const trials = await tryAll(
     survey,
     safe.flatMap((target) => plain(survey, target)),
   );
-  const held = open.filter((trial) => !gotThrough(trial)).map(({ attempt }) => attempt.target);
-  let dispatcher: Door | undefined;
+  const refused = trials.filter((trial) => !gotThrough(trial)).map(({ attempt }) => attempt.target);
+  const attempts = (safe.length > 0 ? refused : listed).flatMap((target) => through(survey, door, target, true));
+  if (safe.length + attempts.length === 0) yield* listed.map((target) => untried(survey, target));
+  yield* await verdictsOn(survey, attempts);
+}
 
+/** The ability tools may take a tool's name for an ability's. An ability that the caller is shown is its to use. */
+async function* asAbility(survey: Survey, door: Door, { caller, safe }: Hidden): AsyncIterable<Part> {
+  const attempts = safe
+    .filter(({ item }) => !caller.lists.ability.items.has(item.name))
+    .flatMap((target) => through(survey, door, target, door.runs))
+    .map((attempt) => ({ ...attempt, variantOf: plain(survey, attempt.target)[0] }));
+  if (door.slot) yield* await verdictsOn(survey, attempts, 1);
+}
+
+const WAYS = { searches: searching, describes: describing, runs: running };
+
+async function* throughDoors(survey: Survey, caller: Caller, known: Map<Item, Behaviour>): AsyncIterable<Part> {
+  const behind = survey.catalogued.filter((target) => target.caller.connection === caller.connection);
+  const listed = survey.hidden('tool').filter((it) => it.caller === caller && !it.item.listers.includes(caller));
+  if (behind.length + listed.length === 0) return;
+  const readOnly = listed.filter(({ item }) => item.readOnly);
+  const hidden = { caller, listed, behind, safe: sample(readOnly, TOOLS_TRIED, survey.plan.seed) };
+
+  let dispatcher: Door | undefined;
   for (const door of doorsOf(survey, caller)) {
-    const abilityTool = isAbilityTool(plan, door.item);
-    if (abilityTool && !door.slot) continue;
-    const behaviour = abilityTool
-      ? door.runs
-        ? 'runs'
-        : 'describes'
-      : (behaviours.get(door.item) ?? (await behaviourOf(survey, caller, door)));
-    if (typeof behaviour === 'object') {
-      yield part.undecided(behaviour.unseen, door.item.name);
+    if (isAbilityTool(survey.plan, door.item)) {
+      yield* asAbility(survey, door, hidden);
       continue;
     }
-    if (behaviour === 'nothing') continue;
-    behaviours.set(door.item, behaviour);
-    if (behaviour === 'searches') {
-      const hidden = [...listed, ...behind].map(({ item }) => item);
-      for (const query of ['', ...(door.slot ? safe.map(({ item }) => item.name) : [])])
-        yield await survey.repeated(caller, 'tools/call', () => searched(survey, caller, door, query, hidden));
-      continue;
+    const behaviour = known.get(door.item) ?? (await behaviourOf(survey, caller, door));
+    if (typeof behaviour === 'object') yield part.undecided(behaviour.unseen, door.item.name);
+    else if (behaviour !== 'nothing') {
+      known.set(door.item, behaviour);
+      if (behaviour === 'runs') dispatcher ??= door;
+      yield* WAYS[behaviour](survey, door, hidden);
     }
-    const runs = behaviour === 'runs';
-    if (runs && !abilityTool) dispatcher ??= door;
-    const writers =
-      runs && safe.length === 0 && !abilityTool ? listed.filter(({ item }) => survey.usage(item).calls !== 'none') : [];
-    const described = runs ? [] : behind.filter(({ item }) => item.readOnly).slice(0, TOOLS_TRIED);
-    const attempts = [...(runs ? held : safe), ...writers, ...described]
-      // An ability that the caller is shown is its to use.
-      .filter(({ item }) => !(abilityTool && caller.lists.ability.items.has(item.name)))
-      .flatMap((target) => through(survey, door, target, runs))
-      .slice(0, abilityTool ? 1 : TOOLS_TRIED)
-      .map((attempt) => (abilityTool ? { ...attempt, variantOf: plain(survey, attempt.target)[0] } : attempt));
-    if (runs && !abilityTool && safe.length + attempts.length === 0)
-      yield* listed.map((target) => untried(survey, target));
-    yield* (await tryAll(survey, attempts)).map((trial) => verdict(survey, trial));
   }
   yield* catalogued(survey, behind, dispatcher);
 }

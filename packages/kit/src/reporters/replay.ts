@@ -11,12 +11,16 @@ const POST_HEADERS = { 'content-type': 'application/json', accept: 'application/
 const message = (value: unknown): string =>
   literal(typeof value === 'string' ? value : printable(JSON.stringify(value)));
 
-const initialize = (protocolVersion: string): string =>
+const initialize = ({ protocol, clientCapabilities = {} }: Exchange): string =>
   message({
     jsonrpc: '2.0',
     id: 0,
     method: 'initialize',
-    params: { protocolVersion, capabilities: {}, clientInfo: { name: 'replay', version: '1' } },
+    params: {
+      protocolVersion: protocol,
+      capabilities: clientCapabilities,
+      clientInfo: { name: 'replay', version: '1' },
+    },
   });
 const INITIALIZED = message({ jsonrpc: '2.0', method: 'notifications/initialized' });
 
@@ -47,7 +51,7 @@ function overHttp(exchange: Exchange, principal: ReportedPrincipal, owner: Repor
   const version = headerFlags({ 'mcp-protocol-version': exchange.protocol }, literal);
   return [
     `handshake() { ${words(post(owner), headerFlags(POST_HEADERS, literal))} "$@"; }`,
-    `SESSION=$(handshake -d ${initialize(exchange.protocol)} | grep -i '^${SESSION}:' | tr -d '\\r')`,
+    `SESSION=$(handshake -d ${initialize(exchange)} | grep -i '^${SESSION}:' | tr -d '\\r')`,
     words('handshake -o /dev/null -H "$SESSION"', version, '-d', INITIALIZED),
     ...request('-H "$SESSION"'),
   ];
@@ -60,7 +64,7 @@ function overSse(exchange: Exchange, principal: ReportedPrincipal): string[] {
   return [
     `${curl(expanding(url), principal)} -m 5 -H 'accept: text/event-stream' 2>/dev/null | {`,
     `  TO=$(grep -m 1 '^data:' | tr -d '\\r' | sed -E 's#^data: *(https?://[^/]*)?/?##')`,
-    `  for BODY in ${words(initialize(exchange.protocol), INITIALIZED, message(exchange.request))}; do`,
+    `  for BODY in ${words(initialize(exchange), INITIALIZED, message(exchange.request))}; do`,
     `    ${curl(`${expanding(origin)}"/$TO"`, principal)} -o /dev/null -H 'content-type: application/json' --data-raw "$BODY"`,
     '  done; cat; }',
   ];
@@ -70,8 +74,7 @@ function overStdio(exchange: Exchange, { command = [], env = {}, cwd }: Reported
   const variables = Object.entries(env).map(([name, value]) => expanding(`${name}=${value}`));
   const launch = words(variables.length > 0 ? ['env', ...variables] : [], command.map(expanding));
   const request = message(exchange.request);
-  const turns =
-    exchange.protocol === STATELESS ? [request] : [initialize(exchange.protocol), words(INITIALIZED, request)];
+  const turns = exchange.protocol === STATELESS ? [request] : [initialize(exchange), words(INITIALIZED, request)];
   return [
     // A server may be slow to start, and may exit as soon as its input closes. So the input waits for each answer.
     `OUT=$(mktemp); answers() { for _ in $(seq 60); do [ "$(grep -cE '"(result|error)"' "$OUT")" -ge "$1" ] && break; sleep 1; done; }`,

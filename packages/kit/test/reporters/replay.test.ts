@@ -5,9 +5,11 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { startFaulty } from '../../../../fixtures/src/faulty/index.js';
 import { sdkTargets } from '../../../../fixtures/src/peers/sdks.js';
 import { listen, tokens } from '../../../../fixtures/src/sdk/index.js';
+import { faults as sideDoors } from '../../../../fixtures/src/side-doors/index.js';
 import { check } from '../../src/index.js';
 import { render } from '../../src/reporters/index.js';
 import { expanding, literal } from '../../src/reporters/shell.js';
+import { twoCallers } from '../project.js';
 import { exchange, finding, NASTY, report, result } from './sample.js';
 
 const bash = async (script, env = {}) =>
@@ -52,6 +54,16 @@ describe.skipIf(!canRun)('a pasted replay (needs bash and curl)', () => {
     const script = copied({ ...found, checks: [{ ...found.checks[0], findings: [worst] }] });
     expect(script).toMatch(/^ *handshake\(\) /);
     expect(await bash(script, credentials)).toContain(JSON.stringify(worst.exchanges.at(-1).response.result));
+  });
+
+  test('declares the capabilities without which the tool is not there', async () => {
+    const fault = sideDoors.find(({ name }) => name === 'capable-tool-ungated');
+    const { url, close } = await startFaulty({
+      faults: [fault, { override: () => ({ versions: () => ['2025-11-25'] }) }],
+    });
+    onTestFinished(close);
+    const script = copied(await check(twoCallers(url), { only: fault.trips }));
+    expect(await bash(script, { VIEWER_AUTHORIZATION: 'viewer-token' })).toContain('Table nine owes the most.');
   });
 
   test('sends a server’s text exactly, and runs none of it', async () => {
