@@ -9,7 +9,7 @@ const { url, close } = await listenFetch(sdk2Http((caller) => buildSdk2('disable
 const principals = Object.fromEntries(
   Object.entries(tokens).map(([name, token]) => [name, { headers: { Authorization: `Bearer ${token}` } }]),
 );
-const report = await check({ url, principals }, { seed: 1, calls: 'invalid' }).finally(close);
+const report = await check({ url, principals }, { seed: 1, skip: '*/completion' }).finally(close);
 
 const browser = await launchChromium();
 const page = await browser.newPage({ viewport: { width: 1100, height: 1060 } });

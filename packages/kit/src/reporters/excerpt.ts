@@ -19,8 +19,10 @@ function said({ response }: Exchange): string {
   return [dig(response, 'error', 'message'), ...texts].filter((text) => typeof text === 'string').join(' ');
 }
 
-const subjectOf = ({ request }: Exchange): string =>
-  String(dig(request, 'params', 'name') ?? dig(request, 'params', 'uri') ?? '');
+function subjectOf({ request }: Exchange): string {
+  const holder = dig(request, 'params', 'ref') ?? dig(request, 'params');
+  return String(dig(holder, 'name') ?? dig(holder, 'uri') ?? '');
+}
 
 function around(text: string, wanted: readonly string[]): Passage[] | undefined {
   const found = wanted.filter((one) => one && text.includes(one)).sort((a, b) => b.length - a.length);

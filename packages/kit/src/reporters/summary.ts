@@ -45,12 +45,15 @@ export function effort({ principals, seed, requests, durationMs }: Report): stri
   return `Protocol ${protocols.join(' and ')}, seed ${seed}, ${cost}`;
 }
 
-/** Where only a sample was probed. */
+/** Where only a sample was probed. A group is a URI pattern, or words for what was counted. */
 export const samples = (checks: readonly CheckResult[]): string[] =>
   unique(
     checks
       .flatMap((check) => check.coverage ?? [])
-      .map(({ group, probed, total }) => `${probed} of ${total.toLocaleString('en-US')} probed under ${group}`),
+      .map(({ group, probed, total }) => {
+        const what = group.includes(':') ? `probed under ${group}` : group;
+        return `${probed} of ${total.toLocaleString('en-US')} ${what}`;
+      }),
   );
 
 /** For each surface on which something is hidden, how much of that was tried. */

@@ -15,7 +15,7 @@ const hash = (source: string): string => `'sha256-${createHash('sha256').update(
 
 const checkRow = (check: CheckResult): Markup => {
   const notes = [check.reason ?? [], samples([check])].flat();
-  return markup`<tr><td>${badge(check.status)}</td><th scope="row"><code>${check.id}</code></th><td>${withCode(check.requirement)}${notes.map((note) => markup`<br><span class="faint">${note}</span>`)}</td></tr>
+  return markup`<tr><td>${badge(check.status)}</td><th scope="row"><code>${check.id}</code></th><td>${withCode(check.requirement)}${notes.map((note) => markup`<br><span class="faint">${withCode(note)}</span>`)}</td></tr>
 `;
 };
 
