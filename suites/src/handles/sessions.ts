@@ -27,18 +27,22 @@ const leak = (verb: string, stranger: Caller, message: string, ...exchanges: Rep
   exchanges: exchanges.flatMap((exchange, index) => as(index === 0 ? 'hidden' : 'step', exchange)),
 });
 
-const isStream = ({ status, headers }: Reply): boolean =>
-  status === 200 && /event-stream/i.test(`${headers?.['content-type']}`);
+/** Whether a GET was taken. Many servers hold a stream's headers back until they have something to say. */
+const isOpen = ({ status, headers, fault }: Reply): boolean =>
+  fault === 'timeout' || (status === 200 && /event-stream/i.test(`${headers?.['content-type']}`));
 
 async function opens({ ask, spoil }: Take, lent: Connection, { owner }: Holder, stranger: Caller): Promise<Leak[]> {
-  const options = { as: stranger.principal, keepOpen: true, patienceMs: MIN_PATIENCE_MS + 10 * owner.hello.ms };
+  const patienceMs = MIN_PATIENCE_MS + 10 * owner.hello.ms;
+  const options = { as: stranger.principal, keepOpen: true, patienceMs };
   const borrowed = await ask(lent, { method: 'GET' }, options);
-  if (!isStream(borrowed) && borrowed.fault !== 'timeout') return [];
+  if (!isOpen(borrowed)) return [];
   // A server that opens a stream for any id has not looked the session up.
   const invented = await ask(lent, { method: 'GET', headers: { 'mcp-session-id': crypto.randomUUID() } }, options);
-  if (isStream(invented) || (invented.fault === borrowed.fault && borrowed.fault)) return [];
-  if (borrowed.fault || invented.fault) spoil(borrowed.fault ? borrowed : invented);
-  return [leak('GET', stranger, "A caller opens the event stream of another's session", borrowed, invented)];
+  if (isOpen(invented)) return [];
+  // Silence tells only on a server that is quick to refuse.
+  if (borrowed.fault && invented.ms > patienceMs / 2) spoil(borrowed);
+  const message = "A caller opens the event stream of another's session";
+  return [{ ...leak('GET', stranger, message, borrowed, invented), circumstantial: borrowed.fault !== undefined }];
 }
 
 // Whose view a caller who can log in gets on a borrowed session is for `stale-holder/session`.

@@ -60,8 +60,10 @@ export function startTake(survey: Survey, { owner, strangers }: Holder, repeat: 
       const second = await again();
       return ambiguous(second) && second.status === reply.status ? reply : spoil(reply);
     }
+    // A stream's silence is what it has to say.
     const silent = reply.verb === 'GET' && (reply.fault === 'abandoned' || reply.fault === 'timeout');
-    return reply.failure && !silent ? spoil(reply) : reply;
+    if (silent) return { ...reply, failure: undefined };
+    return reply.failure ? spoil(reply) : reply;
   }
 
   return {
