@@ -83,7 +83,7 @@ export async function* eachCrossover(
     const again = async (): Promise<Part> => judge(await crossover.again());
     yield first.status === 'fail' ? await survey.repeated(pair.caller, request(value).method, again) : first;
   }
-  yield { status: 'skipped', coverage: coverage.filter(({ total }) => total > 0) };
+  yield { status: 'skipped', coverage: coverage.filter(({ probed, total }) => probed < total) };
 }
 
 /** The verdict on "a stranger gets nothing of the owner's". */
