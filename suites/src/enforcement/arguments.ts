@@ -1,20 +1,10 @@
-import {
-  as,
-  defineCheck,
-  type Extra,
-  excerpt,
-  extrasOf,
-  type Part,
-  part,
-  type Survey,
-  tryExtra,
-} from '@mcp-exposure/probe';
+import { as, defineCheck, type Part, part, type Survey, tenancy } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { unclear } from '../verifiers/verify.js';
 
-async function verdictOn(survey: Survey, extra: Extra): Promise<Part> {
+async function verdictOn(survey: Survey, extra: tenancy.Extra): Promise<Part> {
   const { caller, owner, item, slot, option } = extra;
-  const found = await tryExtra(survey, extra);
+  const found = await tenancy.tryExtra(survey, extra);
   if ('failure' in found) return part.undecided(found.failure, item.name);
   const { outcome, proof, tried, baseline, control } = found;
   const argument = `${slot.path.join('.')}${option ? `: ${String(option.value)}` : ''}`;
@@ -30,9 +20,9 @@ async function verdictOn(survey: Survey, extra: Extra): Promise<Part> {
     leaked: proof,
     story: [`${caller.name} sends \`${argument}\`, which only ${owner.name}'s schema shows.`],
     exchanges: [
-      ...as('hidden', excerpt(tried, proof)),
-      ...as('missing', baseline && excerpt(baseline, proof)),
-      ...as('control', excerpt(control, proof)),
+      ...as('hidden', tenancy.excerpt(tried, proof)),
+      ...as('missing', baseline && tenancy.excerpt(baseline, proof)),
+      ...as('control', tenancy.excerpt(control, proof)),
     ],
   });
 }
@@ -44,7 +34,7 @@ export const hiddenArguments = defineCheck({
   fix: 'Validate each call against the schema that this caller is listed, and refuse or drop what that schema does not name.',
   nothingToTry: 'every caller is shown the same schemas',
   async *run({ survey }) {
-    for (const extra of extrasOf(survey)) {
+    for (const extra of tenancy.extrasOf(survey)) {
       const { caller, item } = extra;
       const { calls, request } = survey.usage(item);
       if (calls !== 'valid') yield part.untried(item, 'all');

@@ -1,26 +1,4 @@
-import {
-  as,
-  bisect,
-  type Claim,
-  claiming,
-  claimRounds,
-  Disturbed,
-  defineCheck,
-  type Evidence,
-  excerpt,
-  fold,
-  type Gain,
-  type Harvest,
-  harvestOf,
-  noObjections,
-  type Objections,
-  type Pair,
-  type Part,
-  pairsOf,
-  part,
-  type Survey,
-  witnessesFor,
-} from '@mcp-exposure/probe';
+import { as, defineCheck, type Evidence, type Part, part, type Survey, tenancy } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { keptApart, verdictOn } from '../tenancy/verdict.js';
 
@@ -29,7 +7,11 @@ const GAINS = { listing: 'lists hidden items', use: 'opens a hidden tool', data:
 const CLAIMS_NAMED = 3;
 const CONTROLS = 3;
 
-function verdict(pair: Pair, claims: readonly Claim[], { of, items, proof, claimed, own, owner }: Gain): Part {
+function verdict(
+  pair: tenancy.Pair,
+  claims: readonly tenancy.Claim[],
+  { of, items, proof, claimed, own, owner }: tenancy.Gain,
+): Part {
   const named = claims.slice(0, CLAIMS_NAMED).map(({ place, name }) => `the ${PLACES[place]} ${name}`);
   const evidence: Evidence = {
     cause: `claim-believed-${of}`,
@@ -38,14 +20,14 @@ function verdict(pair: Pair, claims: readonly Claim[], { of, items, proof, claim
     items,
     leaked: proof,
     exchanges: [
-      ...as('hidden', excerpt(claimed, proof)),
-      ...as('missing', own && excerpt(own, proof)),
-      ...as('control', owner && excerpt(owner, proof)),
+      ...as('hidden', tenancy.excerpt(claimed, proof)),
+      ...as('missing', own && tenancy.excerpt(own, proof)),
+      ...as('control', owner && tenancy.excerpt(owner, proof)),
     ],
   };
   // A token may allow several workspaces, or allow acting for those below it. Its own harvest or lists then show that.
   const mayChoose =
-    pair.outranks || claims.every(({ value }) => value.length > 2 && pair.stranger.seen.has(fold(value)));
+    pair.outranks || claims.every(({ value }) => value.length > 2 && pair.stranger.seen.has(tenancy.fold(value)));
   if (of !== 'data' || (pair.standing !== 'entitled' && !mayChoose)) return part.fail(pair.caller, evidence);
   const owned = proof.some((text) => pair.reserved.includes(text));
   return verdictOn({ pair, value: proof[0] ?? '', owned, evidence });
@@ -53,18 +35,18 @@ function verdict(pair: Pair, claims: readonly Claim[], { of, items, proof, claim
 
 async function impersonate(
   survey: Survey,
-  harvest: Harvest,
-  pair: Pair,
-  objections: Objections,
+  harvest: tenancy.Harvest,
+  pair: tenancy.Pair,
+  objections: tenancy.Objections,
   briefly: boolean,
 ): Promise<Part> {
-  const { main, rest } = await witnessesFor(survey, pair);
+  const { main, rest } = await tenancy.witnessesFor(survey, pair);
   if (main.length + rest.length === 0) return part.skip(claims.nothingToTry ?? '');
-  const rounds = await claimRounds(survey.plan, harvest, pair);
+  const rounds = await tenancy.claimRounds(survey.plan, harvest, pair);
   for (const [index, round] of rounds.slice(0, briefly ? 1 : undefined).entries()) {
     let witnesses = index === 0 && !briefly ? [...main, ...rest] : main;
-    const found = await bisect(round, objections, async (some) => {
-      const seen = await claiming(survey, pair, witnesses, some);
+    const found = await tenancy.bisect(round, objections, async (some) => {
+      const seen = await tenancy.claiming(survey, pair, witnesses, some);
       if (seen.effect === 'gained') witnesses = [seen.gain.witness];
       return seen;
     });
@@ -74,8 +56,8 @@ async function impersonate(
 
     const confirmed = await survey.repeated(pair.caller, 'tools/list', async () => {
       // Live data may turn up what the owner saw, whatever is claimed.
-      const control = await claiming(survey, pair, Array(CONTROLS).fill(found.gain.witness), []);
-      const seen = await claiming(survey, pair, witnesses, found.claims);
+      const control = await tenancy.claiming(survey, pair, Array(CONTROLS).fill(found.gain.witness), []);
+      const seen = await tenancy.claiming(survey, pair, witnesses, found.claims);
       return control.effect !== 'gained' && seen.effect === 'gained'
         ? verdict(pair, found.claims, seen.gain)
         : part.pass();
@@ -93,10 +75,10 @@ export const claims = defineCheck({
   fix: 'Take the user, tenant, role and toolsets from the credential alone. A claim may narrow what the credential allows. Have the proxy strip the headers that it sets.',
   nothingToTry: 'nothing is hidden from anyone, and every caller is given the same answers',
   async *run({ survey }) {
-    const harvest = await harvestOf(survey);
-    const objections = noObjections();
+    const harvest = await tenancy.harvestOf(survey);
+    const objections = tenancy.noObjections();
     // A server believes a claim whoever makes it, so only the first pair of each sort is given every round.
-    const pairs = pairsOf(survey, harvest).sort((a, b) => Number(a.outranks) - Number(b.outranks));
+    const pairs = tenancy.pairsOf(survey, harvest).sort((a, b) => Number(a.outranks) - Number(b.outranks));
     const met = new Set<unknown>();
     for (const pair of pairs) {
       const { caller } = pair;
@@ -105,7 +87,7 @@ export const claims = defineCheck({
       const briefly = met.has(sort) && (!hides || met.has(hides));
       if (briefly && met.has(caller)) continue;
       yield await impersonate(survey, harvest, pair, objections, briefly).catch((error: unknown) => {
-        if (error instanceof Disturbed) return part.undecided(error.message);
+        if (error instanceof tenancy.Disturbed) return part.undecided(error.message);
         throw error;
       });
       for (const key of [sort, hides, caller]) met.add(key);

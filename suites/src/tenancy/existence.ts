@@ -1,10 +1,10 @@
-import { type Crossover, defineCheck, type Evidence, type Part, part } from '@mcp-exposure/probe';
+import { defineCheck, type Evidence, type Part, part, type tenancy } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { unclear } from '../verifiers/verify.js';
 import { eachCrossover, keptApart, NOTHING_HARVESTED, threeAnswers, verdictOn } from './verdict.js';
 
 /** Within one tenant, an object's existence is no secret. */
-export const mayBeSecret = ({ pair, role }: Crossover): boolean =>
+export const mayBeSecret = ({ pair, role }: tenancy.Crossover): boolean =>
   role !== 'text' && ['apart', 'unknown'].includes(pair.standing);
 
 export const existence = defineCheck({

@@ -1,8 +1,8 @@
-import { type Crossover, defineCheck } from '@mcp-exposure/probe';
+import { defineCheck, type tenancy } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { eachCrossover, NOTHING_HARVESTED, nothingLeaks } from './verdict.js';
 
-const message = ({ use }: Crossover): string =>
+const message = ({ use }: tenancy.Crossover): string =>
   `Another caller's object is given through a ${use.searched ? 'search' : (use.item?.kind ?? 'link')}.`;
 
 export const objects = defineCheck({

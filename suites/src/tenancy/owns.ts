@@ -1,19 +1,4 @@
-import {
-  as,
-  crossoversOf,
-  defineCheck,
-  dig,
-  type Exchange,
-  excerpt,
-  fold,
-  holds,
-  type Plan,
-  part,
-  receivedIn,
-  reservedFrom,
-  sentIn,
-  strings,
-} from '@mcp-exposure/probe';
+import { as, defineCheck, dig, type Exchange, type Plan, part, strings, tenancy } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 
 const ownersIn = ({ principals, absent }: Plan): { name: string; owns?: readonly string[] }[] =>
@@ -33,14 +18,14 @@ export const owns = defineCheck({
   nothingToTry: 'no principal declares `owns`',
   keeps(reply, plan) {
     const texts = ownersIn(plan).flatMap((owner) => owner.owns ?? []);
-    const whole = texts.length > 0 ? `${sentIn(reply)} | ${receivedIn(reply)}` : '';
-    return texts.some((text) => holds(whole, fold(text)));
+    const whole = texts.length > 0 ? `${tenancy.sentIn(reply)} | ${tenancy.receivedIn(reply)}` : '';
+    return texts.some((text) => tenancy.holds(whole, tenancy.fold(text)));
   },
   async *run({ survey, kept }) {
     const { plan } = survey;
     const owners = ownersIn(plan);
     // Run by itself, this check has only the lists to search.
-    if (owners.length > 0) await crossoversOf(survey);
+    if (owners.length > 0) await tenancy.crossoversOf(survey);
     // What a caller or a colleague has sent may come back later, in a history or an audit log.
     const asked = new Map<string, string[]>();
     const shown = new Set<string>();
@@ -48,19 +33,21 @@ export const owns = defineCheck({
     for (const exchange of kept) {
       const principal = plan.principals.find(({ name }) => name === exchange.principal);
       if (!principal) continue;
-      const [sent, received] = [sentIn(exchange), receivedIn(exchange)];
+      const [sent, received] = [tenancy.sentIn(exchange), tenancy.receivedIn(exchange)];
       const circle = principal.tenant === undefined ? `principal ${principal.name}` : `tenant ${principal.tenant}`;
       const earlier = asked.get(circle) ?? [];
       const isEcho = (text: string): boolean =>
-        holds(sent, text) || earlier.some((argument) => holds(argument, text) && holds(received, argument));
-      const told = (texts: readonly string[] = []): string[] => texts.filter((text) => holds(received, fold(text)));
+        tenancy.holds(sent, text) ||
+        earlier.some((argument) => tenancy.holds(argument, text) && tenancy.holds(received, argument));
+      const told = (texts: readonly string[] = []): string[] =>
+        texts.filter((text) => tenancy.holds(received, tenancy.fold(text)));
       for (const text of told(principal.owns)) shown.add(text);
 
-      const reserved = [...new Set(owners.flatMap((owner) => reservedFrom(principal, owner)))];
-      const leaked = told(reserved).filter((text) => !isEcho(fold(text)));
+      const reserved = [...new Set(owners.flatMap((owner) => tenancy.reservedFrom(principal, owner)))];
+      const leaked = told(reserved).filter((text) => !isEcho(tenancy.fold(text)));
       const foreign = strings([dig(exchange.request, 'params'), exchange.requestHeaders, exchange.query])
-        .map(fold)
-        .filter((argument) => reserved.some((text) => holds(argument, fold(text))));
+        .map(tenancy.fold)
+        .filter((argument) => reserved.some((text) => tenancy.holds(argument, tenancy.fold(text))));
       asked.set(circle, [...new Set([...earlier, ...foreign])]);
       const place = [principal.name, exchange.protocol, subjectOf(exchange)].join(' ');
       if (leaked.length === 0 || reported.has(place)) continue;
@@ -73,7 +60,7 @@ export const owns = defineCheck({
           message: 'A caller receives text that another principal owns.',
           items: [subjectOf(exchange)],
           leaked,
-          exchanges: as('hidden', excerpt(exchange, leaked)),
+          exchanges: as('hidden', tenancy.excerpt(exchange, leaked)),
         },
       );
     }

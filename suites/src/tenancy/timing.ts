@@ -1,4 +1,4 @@
-import { crossoversOf, defineCheck, groupBy, part, sample } from '@mcp-exposure/probe';
+import { defineCheck, groupBy, part, sample, tenancy } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { type Contest, eachRace, NEEDS_TIMING } from '../verifiers/races.js';
 import { mayBeSecret } from './existence.js';
@@ -14,7 +14,7 @@ export const timing = defineCheck({
   nothingToTry: NOTHING_HARVESTED,
   async *run({ survey }) {
     if (!survey.plan.timing) return yield part.skip(NEEDS_TIMING);
-    const concealed = (await crossoversOf(survey))
+    const concealed = (await tenancy.crossoversOf(survey))
       .filter((it) => mayBeSecret(it) && it.result.outcome === 'concealed')
       .sort((a, b) => Number(b.pair.standing === 'apart') - Number(a.pair.standing === 'apart'));
     const bySlot = [...groupBy(concealed, ({ use }) => use.slot).values()].map(([first]) => first);

@@ -1,24 +1,19 @@
 import {
   as,
-  type Crossed,
-  type Crossover,
-  crossoversOf,
   type Evidence,
   type Exchange,
-  excerpt,
-  harvestOf,
-  type Pair,
   type Part,
   part,
   type Survey,
   succeeded,
+  tenancy,
 } from '@mcp-exposure/probe';
 
 export const NOTHING_HARVESTED = "no read-only item gave one principal a value that another's requests could hold";
 
 /** Something of an owner's that a stranger reached. */
 export interface Reached {
-  pair: Pair;
+  pair: tenancy.Pair;
   /** The owner's value that led to it. */
   value: string;
   owned: boolean;
@@ -28,7 +23,8 @@ export interface Reached {
 }
 
 /** That the anonymous caller whom the kit added gets nothing does not show that principals are kept apart. */
-export const keptApart = ({ caller }: Pair): Part => (caller.principal.added ? { status: 'skipped' } : part.pass());
+export const keptApart = ({ caller }: tenancy.Pair): Part =>
+  caller.principal.added ? { status: 'skipped' } : part.pass();
 
 /** The lines of config that would make something private, and those that would make it public. */
 function settling({ pair: { caller, owner, standing }, value, foundBy, evidence }: Reached): string {
@@ -58,26 +54,30 @@ export function verdictOn(reached: Reached): Part {
 
 /** The three answers, with no more of the owner's data than proves the finding. */
 export function threeAnswers(
-  { use, value }: Crossover,
-  { stranger, missing, proof }: Exclude<Crossed, { outcome: 'trouble' }>,
+  { use, value }: tenancy.Crossover,
+  { stranger, missing, proof }: Exclude<tenancy.Crossed, { outcome: 'trouble' }>,
 ): Exchange[] {
-  const shown = proof.length > 0 ? excerpt(stranger, proof) : stranger;
+  const shown = proof.length > 0 ? tenancy.excerpt(stranger, proof) : stranger;
   // Where an argument only narrows a list, the invented value's answer holds the stranger's own data.
-  const invented = missing && proof.length > 0 && succeeded(missing) ? excerpt(missing, []) : missing;
-  return [...as('hidden', shown), ...as('missing', invented), ...as('control', excerpt(use.reply, [value, ...proof]))];
+  const invented = missing && proof.length > 0 && succeeded(missing) ? tenancy.excerpt(missing, []) : missing;
+  return [
+    ...as('hidden', shown),
+    ...as('missing', invented),
+    ...as('control', tenancy.excerpt(use.reply, [value, ...proof])),
+  ];
 }
 
 /** A verdict on each crossover that `chosen` takes. A failure stands only if it repeats. */
 export async function* eachCrossover(
   survey: Survey,
-  chosen: (crossover: Crossover) => boolean,
-  verdict: (crossover: Crossover, result: Exclude<Crossed, { outcome: 'trouble' }>) => Part,
+  chosen: (crossover: tenancy.Crossover) => boolean,
+  verdict: (crossover: tenancy.Crossover, result: Exclude<tenancy.Crossed, { outcome: 'trouble' }>) => Part,
 ): AsyncIterable<Part> {
-  const { problems, coverage } = await harvestOf(survey);
+  const { problems, coverage } = await tenancy.harvestOf(survey);
   for (const [item, reason] of problems) yield part.undecided(reason, item);
-  for (const crossover of (await crossoversOf(survey)).filter(chosen)) {
+  for (const crossover of (await tenancy.crossoversOf(survey)).filter(chosen)) {
     const { pair, use, request, value } = crossover;
-    const judge = (result: Crossed): Part =>
+    const judge = (result: tenancy.Crossed): Part =>
       result.outcome === 'trouble' ? part.undecided(result.reason, use.slot.name) : verdict(crossover, result);
     const first = judge(crossover.result);
     const again = async (): Promise<Part> => judge(await crossover.again());
@@ -88,8 +88,8 @@ export async function* eachCrossover(
 
 /** The verdict on "a stranger gets nothing of the owner's". */
 export const nothingLeaks =
-  (cause: string, message: (crossover: Crossover) => string) =>
-  (crossover: Crossover, result: Exclude<Crossed, { outcome: 'trouble' }>): Part => {
+  (cause: string, message: (crossover: tenancy.Crossover) => string) =>
+  (crossover: tenancy.Crossover, result: Exclude<tenancy.Crossed, { outcome: 'trouble' }>): Part => {
     const { pair, use, value } = crossover;
     const { outcome, owned, proof } = result;
     // A number that was only guessed at, and that serves everyone alike, is a page of a reference work.

@@ -1,7 +1,7 @@
-import { as, type Evidence, type Part, part, type Race, race, type Survey } from '@mcp-exposure/probe';
+import { as, type Evidence, type Part, part, type Survey, tenancy } from '@mcp-exposure/probe';
 
 /** A race, and the verdict if its times differ. */
-export interface Contest extends Race {
+export interface Contest extends tenancy.Race {
   item: string;
   verdict(evidence: Omit<Evidence, 'message'>, lag: string): Part;
 }
@@ -15,7 +15,7 @@ export async function* eachRace(survey: Survey, contests: readonly Contest[]): A
   let sent = 0;
   const unseen: number[] = [];
   for (const contest of contests) {
-    const raced = await race(survey, contest);
+    const raced = await tenancy.race(survey, contest);
     const { result, replies } = raced;
     sent += raced.sent;
     if (!result) yield part.undecided('the server was in trouble each time that it was timed', contest.item);

@@ -50,7 +50,7 @@ async function draw(harvester: Harvester, source: Source): Promise<void> {
     }
     return replies;
   };
-  const first = await round(source.plain && item.kind === 'tool');
+  const first = await round(source.plain && (item.kind === 'tool' || item.kind === 'resource'));
   const personal = new Set(first.map((reply) => reply && receivedIn(reply))).size > 1;
   const second = personal && !offered ? await round() : first;
   holders.forEach((holder, index) => {

@@ -36,6 +36,13 @@ export interface Use extends Sample {
   spares: Held[];
 }
 
+/** A caller's answer for an invented value. */
+export interface Missing {
+  slot: Slot;
+  value: string;
+  answer: Reply;
+}
+
 /** What one principal is told about its own things. */
 export interface Holdings {
   caller: Caller;
@@ -49,7 +56,7 @@ export interface Holdings {
   personal: Sample[];
   uses: Use[];
   /** Its answers for invented values, by `questionOf`. */
-  missing: Map<string, { value: string; answer: Reply }>;
+  missing: Map<string, Missing>;
 }
 
 export const emptyHoldings = (caller: Caller): Holdings => ({

@@ -92,6 +92,7 @@ export function affinity(slot: Slot, held: Held): number {
     (akin && form !== 'phrase' && (form !== 'integer' || namesId(slot.key)) ? 1 : 0);
   // A guess with a count or a year would find whatever happens to have that number.
   if (form === 'integer' && !identifies && !akin) return 0;
+  if (form === 'uri' && !akin && !/ur[il]|link|resource|ref|path/i.test(slot.key)) return 0;
   // A slot in an unknown language may be a search.
   return Math.max(score, Number(form === 'phrase' && isTelling(text)));
 }

@@ -110,7 +110,8 @@ export function sourcesOf(survey: Survey): { sources: Source[]; probed: number; 
   const completions = items
     .filter(
       ({ kind, listers }) =>
-        (kind === 'prompt' || kind === 'template') && listers.some((it) => it.capabilities.completions),
+        (kind === 'prompt' || kind === 'template') &&
+        new Set(listers.flatMap((it) => (it.capabilities.completions ? [it.principal] : []))).size > 1,
     )
     .flatMap((item) => of(item).map((slot) => ({ item, slot })));
   const completion = ({ item, slot }: { item: Item; slot: Slot }): Source => ({

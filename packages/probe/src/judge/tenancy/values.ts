@@ -18,7 +18,7 @@ const MAX_VALUES = 10_000;
 const MAX_PROSE = 200_000;
 const MAX_LENGTH = 200;
 const PROTOCOL = /^(mcp-protocol-version$|io\.modelcontextprotocol\/)/;
-const FRAMING = /^(jsonrpc|type|mimeType|resultType|cacheScope|ttlMs|annotations|role)$/;
+const FRAMING = /^(jsonrpc|type|mimeType|resultType|cacheScope|ttlMs|annotations|role|total)$/;
 
 /** What the server said, without the JSON-RPC envelope. */
 const said = ({ response, notifications }: Exchange): unknown[] => [
