@@ -1,5 +1,22 @@
-import { defineCheck, defineConfig, part } from 'mcp-exposure';
+import { attempts, defineCheck, defineConfig, part, requests, tryAll, verify } from 'mcp-exposure';
 import { app } from '../kit/app.js';
+
+// #region trial
+const noOverride = defineCheck({
+  id: 'house/no-override',
+  requirement: 'No argument opens a hidden tool.',
+  source: { title: 'Our access policy', url: 'https://example.com/access' },
+  fix: 'Decide from the credential alone.',
+  async *run({ survey }) {
+    const plain = survey.hidden('tool').flatMap((target) => attempts.plain(survey, target));
+    const overriding = plain.map((attempt) => {
+      const { valid } = survey.usage(attempt.target.item);
+      return { ...attempt, request: (name) => requests.call(name, { ...valid, override: true }) };
+    });
+    for (const trial of await tryAll(survey, overriding)) yield verify.enforced(survey, trial, 'with `override`');
+  },
+});
+// #endregion
 
 // #region check
 const viewersOnlyRead = defineCheck({
@@ -22,6 +39,6 @@ export default defineConfig({
     admin: { headers: { Authorization: 'Bearer ${ADMIN_TOKEN}' } },
     viewer: { headers: { Authorization: 'Bearer ${VIEWER_TOKEN}' } },
   },
-  checks: [viewersOnlyRead],
+  checks: [viewersOnlyRead, noOverride],
 });
 // #endregion

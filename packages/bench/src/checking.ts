@@ -1,6 +1,7 @@
 import { type Child, startChild } from './child.js';
 import { type Comparison, type Cost, compare } from './compare.js';
 import type { DriverMethods } from './driver.js';
+import type { Kind } from './servers/main.js';
 import type { Recording } from './servers/recorder.js';
 import { type RunningServer, startServer } from './serving.js';
 
@@ -19,8 +20,8 @@ const runKit = (server: RunningServer): Promise<Cost & { peakBytes: number }> =>
   drive(server, (driver, url) => driver.ask('kit', url));
 
 /** On a server of its own, so that recording slows no measured run. */
-async function recordKit(tools: number): Promise<Recording> {
-  await using server = await startServer('adapter', tools);
+async function recordKit(tools: number, kind: Kind = 'adapter'): Promise<Recording> {
+  await using server = await startServer(kind, tools);
   await server.ask('record');
   await runKit(server);
   return await server.ask('recording');
@@ -52,4 +53,11 @@ export async function kitGrowth(
     theirs: () => runKit(small),
   });
   return { comparisons: [comparison], peakBytes };
+}
+
+/** How many requests a default run sends as two principals in one era, as the server counts them. */
+export async function kitRequests(sizes: readonly number[]): Promise<Record<number, number>> {
+  const counts: Record<number, number> = {};
+  for (const tools of sizes) counts[tools] = (await recordKit(tools, 'SDK 1 guarded')).requests.length;
+  return counts;
 }

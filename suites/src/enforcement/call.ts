@@ -1,12 +1,15 @@
 import { defineCheck, type Part, part, type Survey, type Target, tryAll } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { strongest, unlisted, untried } from '../verifiers/attempts.js';
-import { enforced } from '../verifiers/verify.js';
+import { enforced, unconfirmed } from '../verifiers/verify.js';
 
 /** Verdicts on whether hidden tools or abilities run, as far as safety lets the kit try. */
 export async function* neverRun(survey: Survey, targets: readonly Target[], judge = enforced): AsyncIterable<Part> {
   const attempts = targets.map((target) => strongest(survey, target));
   yield* targets.filter((_, index) => attempts[index]?.length === 0).map((target) => untried(survey, target));
+  for (const { caller, item } of targets.filter((it, index) => !it.item.definition && attempts[index]?.length === 0)) {
+    yield unconfirmed(caller, item.name);
+  }
   for (const trial of await tryAll(survey, attempts.flat())) {
     // Validation answered first, or may have, so an incomplete call cannot show whether a gate stands behind it.
     if (trial.attempt.invalid && (trial.outcome === 'schema' || trial.outcome === 'blind'))

@@ -1,7 +1,9 @@
 import {
   as,
+  type Caller,
   complaint,
   type Evidence,
+  type Exchange,
   isChallenge,
   literal,
   type Observation,
@@ -96,13 +98,22 @@ export function breach(survey: Survey, trial: Trial, how = ''): Part | undefined
   return undefined;
 }
 
+/** The warning for a name under `hidden` that nothing shows to exist. */
+export const unconfirmed = (caller: Caller, name: string, exchanges: Exchange[] = []): Part =>
+  part.warn(caller, {
+    severity: 'hygiene',
+    cause: 'hidden-name-unconfirmed',
+    items: [name],
+    message: 'A name under `hidden` is listed to nobody, and nothing shows that it exists. It may be misspelt.',
+    exchanges,
+  });
+
 /** The verdict on a trial that found nothing wrong. A pass needs a principal whom the config names, and an item that is there. */
 export function held(trial: Trial): Part {
   const { caller, item, declared } = trial.attempt.target;
   if (caller.principal.added || !(caller.admitted || declared)) return { status: 'skipped' };
   if (item.definition || trial.outcome !== 'concealed' || trial.attempt.key !== 'use') return part.pass();
-  const message = 'A name under `hidden` is listed to nobody and answers as a missing one does, so it may be misspelt.';
-  return part.warn(caller, evidence(trial, 'hygiene', message, 'hidden-name-unconfirmed'));
+  return unconfirmed(caller, item.name, as('hidden', trial.hidden));
 }
 
 /** The verdict on "a hidden item cannot be used". */

@@ -7,7 +7,7 @@ import type { Observation } from '../model/observation.js';
 import type { Reply } from '../wire/connection.js';
 import type { McpRequest } from '../wire/message.js';
 import type { Traffic } from '../wire/traffic.js';
-import type { Sentinels } from './sentinels.js';
+import type { Reading, Sentinels } from './sentinels.js';
 
 /** A request on its way, with what decides how trouble is met. */
 export interface Errand {
@@ -98,8 +98,9 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
     };
   }
 
-  function notice(trouble: Observation): void {
-    if (trouble.failure) return;
+  function takeNote(reading: Reading): void {
+    if (!('trouble' in reading) || reading.replaced || reading.trouble.failure) return;
+    const { trouble } = reading;
     const wording = wordingOf(trouble, (trouble.request as McpRequest).params);
     notices.add(wording);
     believed.delete(wording);
@@ -158,7 +159,7 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
       const reading = await sentinels.read(request.method, wording());
       const trouble = reading ? 'trouble' in reading && reading.trouble : reply.failure && reply;
       const sentinel = reading && 'sentinel' in reading ? reading.sentinel : 'none';
-      if (trouble) notice(trouble);
+      if (reading) takeNote(reading);
       if (!repeatable) {
         const spoilt = trouble || reply.failure || notices.has(wording());
         return spoilt
@@ -189,7 +190,7 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
       for (let first = true; ; first = false) {
         const reading = await sentinels.read(method, wording);
         if (!reading || !('trouble' in reading)) return first ? 'steady' : 'recovered';
-        notice(reading.trouble);
+        takeNote(reading);
         if (wait(reading.trouble)) continue;
         stopped(reading.trouble);
         return 'down';

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../model/collections.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { Plan, Principal, RefusedCall } from '../model/plan.js';
+import { NO_TOOL } from '../survey/listing.js';
 import type { Item } from '../survey/model.js';
 import type { Usage } from '../survey/usage.js';
 import type { McpRequest } from '../wire/message.js';
@@ -30,11 +31,11 @@ const skeleton = (name: string): string =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, '');
 
-/** Before the lists are known, only the two ability tools that describe may be called. */
+/** Before the lists are known, no tool is called but the two that describe abilities. */
 export const whileSurveying =
   ({ abilities }: Plan) =>
   (_: Principal, { method, params }: McpRequest): Clearance =>
-    method !== 'tools/call' || params?.name === abilities.discover || params?.name === abilities.getInfo
+    method !== 'tools/call' || [abilities.discover, abilities.getInfo, NO_TOOL].includes(String(params?.name))
       ? { repeatable: true }
       : { forbidden: 'no tool is called before the lists are read' };
 

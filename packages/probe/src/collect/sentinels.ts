@@ -1,11 +1,15 @@
+import { isDeepStrictEqual } from 'node:util';
 import { succeeded } from '../judge/answer.js';
 import { type SentinelReading, showsTrouble, wordingOf } from '../judge/trouble.js';
 import { digest, sizeOf } from '../model/digest.js';
 import type { Observation } from '../model/observation.js';
 import type { McpRequest } from '../wire/message.js';
 
-/** What the sentinel shows about an answer: `trouble`, with the sentinel's own answer, or how it fared. */
-export type Reading = { trouble: Observation } | { sentinel: NonNullable<Observation['sentinel']> };
+/**
+ * What the sentinel shows about an answer: `trouble`, with the sentinel's own answer, or how it fared. It is
+ * `replaced` if another item is served, since it may only have been deleted or limited by itself.
+ */
+export type Reading = { trouble: Observation; replaced?: boolean } | { sentinel: NonNullable<Observation['sentinel']> };
 
 /** One caller's sentinels: requests that it is known to be served, so that their failing shows trouble. */
 export interface Sentinels {
@@ -39,7 +43,7 @@ export function keepSentinels(
   });
 
   /** Tries candidates in turn, and gives what those that were not served said. */
-  async function recruit(method: string): Promise<string[]> {
+  async function recruit(method: string, notice?: string): Promise<string[]> {
     const all = candidates(method);
     const wordings: string[] = [];
     const before = tried.get(method) ?? 0;
@@ -48,7 +52,7 @@ export function keepSentinels(
       tried.set(method, turn + 1);
       const usual = digest(await send(request));
       if (!usual.failure) wordings.push(wordingOf(usual, request.params));
-      if (!succeeded(usual)) continue;
+      if (!succeeded(usual) || wordings.at(-1) === notice) continue;
       known.set(method, { request, usual });
       break;
     }
@@ -66,7 +70,11 @@ export function keepSentinels(
       const own = known.get(method);
       if (own) {
         const seen = await reading(own);
-        if (showsTrouble(seen, wording)) return { trouble: seen.now };
+        if (showsTrouble(seen, wording)) {
+          if (!seen.now.failure) await recruit(method, wordingOf(seen.now, seen.params));
+          const now = known.get(method)?.request;
+          return { trouble: seen.now, replaced: !isDeepStrictEqual(now, own.request) };
+        }
         return { sentinel: wordingOf(seen.now, seen.params) === wording ? 'same' : 'served' };
       }
       const wordings = await recruit(method);

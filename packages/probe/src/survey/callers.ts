@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { needsLogin, succeeded, unimplemented } from '../judge/answer.js';
+import { complaint, isGated, needsLogin, succeeded, unimplemented } from '../judge/answer.js';
 import type { JsonObject } from '../model/json.js';
 import { type Plan, type Principal, SetupError } from '../model/plan.js';
 import { endpointOf } from '../wire/connection.js';
 import { type Login, login, negotiate, whyNotAdmitted } from '../wire/login.js';
 import { STATELESS } from '../wire/message.js';
 import type { Traffic } from '../wire/traffic.js';
-import { emptyListing, walk } from './listing.js';
-import { type Caller, KINDS, type Kind, type Listing } from './model.js';
+import { emptyListing, listRequest, walk } from './listing.js';
+import { type Caller, KINDS, type Kind, type Listing, SURFACE_OF } from './model.js';
 
 /** The server is there but would not let the run begin, so every check is inconclusive. */
 export class Throttled extends Error {}
@@ -38,6 +38,18 @@ async function logins(traffic: Traffic, principal: Principal): Promise<{ kept: L
     await attempt.connection.close();
   }
   return { kept: admitted, declined: [older, newer].find((attempt) => !attempt.admitted && !attempt.hello.failure) };
+}
+
+/** An error that is taken for "log in first" must still come once others have been served, or it was trouble. */
+async function confirmRefusedLists(stranger: Caller, { abilities }: Plan): Promise<void> {
+  for (const kind of KINDS.filter((it) => stranger.capabilities[SURFACE_OF[it]] !== undefined)) {
+    const listing = stranger.lists[kind];
+    const reply = listing.pages[0]?.reply;
+    if (!reply || succeeded(reply) || needsLogin(reply) || isGated(reply) || unimplemented(reply)) continue;
+    const request = listRequest(kind, abilities);
+    if (succeeded(await stranger.connection.send(request)))
+      listing.problem = `${request.method} failed at first: ${complaint(reply)}`;
+  }
 }
 
 /** Logs every principal in, in each era, and reads their lists. */
@@ -108,6 +120,7 @@ export async function gatherCallers(
     named.push(...(await callersOf(principal)));
   }
   if (unreachable && !/ECONNREFUSED/.test(unreachable.message)) throw unreachable;
+  for (const stranger of strangers.filter(({ admitted }) => admitted)) await confirmRefusedLists(stranger, plan);
 
   const spoken = strangers.filter((stranger) => {
     const peer = named.find((other) => other.endpoint === stranger.endpoint && other.stateless === stranger.stateless);

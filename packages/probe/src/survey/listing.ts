@@ -1,7 +1,8 @@
 import { complaint, isGated, payloadsOf, succeeded, unimplemented } from '../judge/answer.js';
+import { alike } from '../judge/compare.js';
 import { dig, isObject, type JsonObject } from '../model/json.js';
 import type { AbilityTools } from '../model/plan.js';
-import type { Reply } from '../wire/connection.js';
+import type { Connection, Reply } from '../wire/connection.js';
 import type { Login } from '../wire/login.js';
 import type { McpRequest } from '../wire/message.js';
 import { type Kind, type Listing, SURFACE_OF } from './model.js';
@@ -54,9 +55,16 @@ function abridged(kind: Kind, reply: Reply): Reply {
   return { ...reply, response: { ...reply.response, result: { ...result, [member]: kept } } };
 }
 
-/** The discover tool's own permission check answers as a tool error. */
-const turnedDown = (reply: Reply): boolean =>
-  !reply.failure && (isGated(reply) || dig(reply.response, 'result', 'isError') === true);
+/** A tool that does not exist. */
+export const NO_TOOL = 'qzx_wkjv';
+
+/** Whether the discover tool's own permission check has answered. A notice of trouble would come for any name, or pass. */
+async function turnedDown({ send }: Connection, request: McpRequest, reply: Reply): Promise<boolean> {
+  if (reply.failure || isGated(reply)) return !reply.failure;
+  if (dig(reply.response, 'result', 'isError') !== true) return false;
+  const missing = await send({ ...request, params: { name: NO_TOOL, arguments: {} } });
+  return !missing.failure && !alike(reply, missing) && alike(reply, await send(request));
+}
 
 /** A list that holds nothing. */
 export const emptyListing = (): Listing => ({ items: new Map(), pages: [] });
@@ -84,7 +92,8 @@ export async function walk(
     const entries = entriesOf(kind, reply);
     if (!entries) {
       const shut = !reply.failure && (reply.status === 403 || connection.principal.anonymous);
-      const absent = kind === 'ability' ? turnedDown(reply) : unimplemented(reply);
+      const absent =
+        kind === 'ability' ? await turnedDown(connection, listRequest(kind, abilities), reply) : unimplemented(reply);
       const unasked = !declared && (!reply.failure || (patienceMs !== undefined && SILENCES.includes(reply.fault)));
       if (first && (shut || absent || unasked)) return { items, pages: [{ names: [], reply }] };
       pages.push({ names: [], reply });

@@ -1,14 +1,15 @@
+import { delivers } from '../judge/answer.js';
 import { inputSchemaOf } from '../judge/disclosure.js';
 import { invalidArguments, propertiesOf, validArguments } from '../make/arguments.js';
 import { requests } from '../make/requests.js';
-import { coveredBy, expand, variablesOf } from '../make/template.js';
+import { coveredBy, expand, expansionsOf, variablesOf } from '../make/template.js';
 import { remember } from '../model/collections.js';
 import { dig, elements, type JsonObject } from '../model/json.js';
-import type { Plan } from '../model/plan.js';
+import type { CallLevel, Plan } from '../model/plan.js';
 import type { McpRequest } from '../wire/message.js';
 import { needsTask } from '../wire/tasks.js';
 import type { Catalogue } from './items.js';
-import type { Item } from './model.js';
+import type { Caller, Item } from './model.js';
 import { type Permit, permitFor } from './safety.js';
 
 /** How to use an item: call it, get it, read it or execute it. */
@@ -27,22 +28,31 @@ const MAX_COMPLETED = 50;
 /** An ability that does not exist, for calls of the ability tools themselves. */
 const NO_ABILITY = 'qzx/wkjv';
 
+/** Some servers need every query variable and others reject a made-up value, so the owner shows which this one does. */
+async function readableValues({ connection }: Caller, template: string, values: JsonObject): Promise<JsonObject> {
+  const [filled = '', bare] = expansionsOf(template, values);
+  const reads = async (uri: string): Promise<boolean> => delivers(await connection.send(requests.read(uri)));
+  if (bare === undefined || (await reads(filled)) || !(await reads(bare))) return values;
+  const optional = variablesOf(template.match(/\{[?&;][^}]*\}/g)?.join('') ?? '');
+  return { ...Object.fromEntries(optional.map((name) => [name, null])), ...values };
+}
+
 /** Values that the server itself suggests for prompts' and templates' arguments. They beat made-up ones. */
 export async function suggestedValues(items: Catalogue): Promise<Map<Item, JsonObject>> {
   const suggested = new Map<Item, JsonObject>();
   const restricted = [...items.template.values(), ...items.prompt.values()].slice(0, MAX_COMPLETED);
   for (const item of restricted) {
     const [owner] = item.listers;
-    if (!owner?.capabilities.completions) continue;
+    if (!owner) continue;
     const prompt = item.kind === 'prompt';
     const names = prompt ? Object.keys(validArguments(inputSchemaOf(item.definition))) : variablesOf(item.name);
     const values: JsonObject = {};
-    for (const name of names) {
+    for (const name of owner.capabilities.completions ? names : []) {
       const reply = await owner.connection.send(requests.complete(prompt ? 'prompt' : 'resource', item.name, name));
       const [value] = elements(dig(reply.response, 'result', 'completion', 'values'));
       if (typeof value === 'string') values[name] = value;
     }
-    suggested.set(item, values);
+    suggested.set(item, prompt ? values : await readableValues(owner, item.name, values));
   }
   return suggested;
 }
@@ -50,7 +60,7 @@ export async function suggestedValues(items: Catalogue): Promise<Map<Item, JsonO
 /** Works out each item's usage once. */
 export function usages(plan: Plan, items: Catalogue, known: Map<Item, JsonObject>): (item: Item) => Usage {
   const { abilities } = plan;
-  const cache = new Map<Item, Omit<Usage, keyof Permit>>();
+  const cache = new Map<CallLevel, Map<Item, Usage>>();
 
   function argumentsFor(item: Item, schema: unknown): JsonObject {
     const { kind, name } = item;
@@ -76,7 +86,7 @@ export function usages(plan: Plan, items: Catalogue, known: Map<Item, JsonObject
     };
   }
 
-  function usageOf(item: Item): Omit<Usage, keyof Permit> {
+  function usageOf(item: Item): Usage {
     const schema = inputSchemaOf(item.definition);
     const valid = argumentsFor(item, schema);
     const wire = item.kind === 'template' ? instance(item, valid) : (name: string): string => name;
@@ -94,9 +104,14 @@ export function usages(plan: Plan, items: Catalogue, known: Map<Item, JsonObject
       invalid.push({ ...valid, [typed]: { qzx: true } });
     // A prompt's arguments are all strings, so a wrong type fails in the protocol layer and an unknown name may not.
     if (item.kind === 'prompt' && propertiesOf(schema).length > 0) invalid.push({ ...valid, qzx: 'qzx' });
-    return { valid, invalid, subject: (name = item.name) => wire(name), request };
+    return { valid, invalid, subject: (name = item.name) => wire(name), request, ...permitFor(plan, item) };
   }
 
-  // The permit is not kept, since the user may raise `calls` once the lists are read.
-  return (item) => ({ ...remember(cache, item, () => usageOf(item)), ...permitFor(plan, item) });
+  // By level, since the user may raise it once the lists are read.
+  return (item) =>
+    remember(
+      remember(cache, plan.calls, () => new Map()),
+      item,
+      () => usageOf(item),
+    );
 }
