@@ -42,7 +42,7 @@ export function keepSentinels(
     params: request.params,
   });
 
-  /** Tries candidates in turn, and gives what those that were not served said. */
+  /** Tries candidates in turn until one is served something other than the `notice`, and gives what they said. */
   async function recruit(method: string, notice?: string): Promise<string[]> {
     const all = candidates(method);
     const wordings: string[] = [];
@@ -77,8 +77,8 @@ export function keepSentinels(
         }
         return { sentinel: wordingOf(seen.now, seen.params) === wording ? 'same' : 'served' };
       }
-      const wordings = await recruit(method);
-      if (known.has(method)) return { sentinel: wordings.at(-1) === wording ? 'same' : 'served' };
+      const wordings = await recruit(method, wording);
+      if (known.has(method)) return { sentinel: 'served' };
       if (!cheapest) return undefined;
       const seen = await reading(cheapest);
       if (showsTrouble(seen, wording)) return { trouble: seen.now };

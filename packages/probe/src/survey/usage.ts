@@ -2,7 +2,7 @@ import { delivers } from '../judge/answer.js';
 import { inputSchemaOf } from '../judge/disclosure.js';
 import { invalidArguments, propertiesOf, validArguments } from '../make/arguments.js';
 import { requests } from '../make/requests.js';
-import { coveredBy, expand, expansionsOf, variablesOf } from '../make/template.js';
+import { coveredBy, expand, expansionsOf, variablesOf, withoutQuery } from '../make/template.js';
 import { remember } from '../model/collections.js';
 import { dig, elements, type JsonObject } from '../model/json.js';
 import type { CallLevel, Plan } from '../model/plan.js';
@@ -33,8 +33,7 @@ async function readableValues({ connection }: Caller, template: string, values: 
   const [filled = '', bare] = expansionsOf(template, values);
   const reads = async (uri: string): Promise<boolean> => delivers(await connection.send(requests.read(uri)));
   if (bare === undefined || (await reads(filled)) || !(await reads(bare))) return values;
-  const optional = variablesOf(template.match(/\{[?&;][^}]*\}/g)?.join('') ?? '');
-  return { ...Object.fromEntries(optional.map((name) => [name, null])), ...values };
+  return withoutQuery(template, values);
 }
 
 /** Values that the server itself suggests for prompts' and templates' arguments. They beat made-up ones. */
@@ -65,7 +64,7 @@ export function usages(plan: Plan, items: Catalogue, known: Map<Item, JsonObject
   function argumentsFor(item: Item, schema: unknown): JsonObject {
     const { kind, name } = item;
     const given = Object.hasOwn(plan.arguments, name) ? plan.arguments[name] : undefined;
-    if (given) return given;
+    if (given) return kind === 'template' ? withoutQuery(name, given) : given;
     if (kind === 'tool' && name === abilities.getInfo) return { [abilities.nameArgument]: NO_ABILITY };
     if (kind === 'tool' && name === abilities.execute) {
       return { [abilities.nameArgument]: NO_ABILITY, [abilities.parametersArgument]: {} };
