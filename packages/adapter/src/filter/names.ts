@@ -60,7 +60,11 @@ export async function levelRefusal(caller: Caller, { kind }: Target, { withheld 
   if (kind === 'task') return;
   const byName = kind === 'tool' || kind === 'prompt' || kind === 'event';
   const kinds: Kind[] = byName ? [kind] : ['resource', 'template'];
-  if (!caller.policy.visibility[kinds[0] as Kind].custom) return;
+  const first = kinds[0] as Kind;
+  if (!caller.policy.visibility[first].custom) {
+    if (!withheld) await decide([{ kind: first, name: '', tags: [], tier: 'read' }], caller);
+    return;
+  }
 
   const lists = await Promise.all(kinds.map((one) => caller.catalog.entries(one)));
   const items = lists.flat().map(({ item }) => item);

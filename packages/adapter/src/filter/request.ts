@@ -1,6 +1,6 @@
 import type { Awaitable } from '../deadline.js';
 import { normalUri, sameButForEncoding } from '../policy/uri.js';
-import { methodNotFound, paused, RpcError } from '../protocol/errors.js';
+import { methodNotFound, paused, Refusal, RpcError } from '../protocol/errors.js';
 import { isModern, type Json, METHODS, type Message } from '../protocol/methods.js';
 import type { Limits } from '../state/limits.js';
 import { tooManySubscriptions } from '../state/streams.js';
@@ -91,10 +91,9 @@ async function noting<T>(decision: Decision, reason: string, check: () => Awaita
 
 /** The true reason why a name is not served. */
 export function reasonOf({ withheld }: Lookup, caller: Caller): Decision {
-  const gate = withheld?.gate;
-  return withheld && gate
-    ? { reason: gate.refusal(withheld.item, caller).code, gate: gate.name }
-    : { reason: 'not_found' };
+  // Making an error takes long enough to be timed from outside, so a missing name gets one too.
+  const refusal = withheld?.gate?.refusal(withheld.item, caller) ?? new Refusal('not_found', 'There is no such item.');
+  return { reason: refusal.code, gate: withheld?.gate?.name };
 }
 
 /** Hidden and missing names leave by this one path, and the server hears of neither. */

@@ -1,9 +1,10 @@
 // The filter in front of a server that is known only by its lists, as the gateway mounts it.
 import { memoryStore } from '@mcp-exposure/adapter';
-import { createFilter, entryOf, listedCatalog, RpcError } from '@mcp-exposure/adapter/filter';
+import { createFilter, listedCatalog, RpcError } from '@mcp-exposure/adapter/filter';
 import { trace } from '@opentelemetry/api';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { listedTemplate } from '../../src/protocol/listed-template.js';
 
 const LISTS = {
   'tools/list': { tools: [{ name: 'search' }, { name: 'purge' }] },
@@ -41,7 +42,7 @@ test.each([
   ['a://café/{id}', ['a://caf%C3%A9/1'], ['a://cafe/1']],
   [`a://${'{v}-'.repeat(20)}!`, [], [`a://${'x-'.repeat(5000)}`]],
 ])('the listed template %s matches by RFC 6570', (uriTemplate, fitting, others) => {
-  const { template } = entryOf('template', uriTemplate, {});
+  const template = listedTemplate(uriTemplate);
   expect([...fitting, ...others].filter((uri) => template.match(uri))).toEqual(fitting);
 });
 

@@ -1,5 +1,6 @@
-import { entryOf, findMistake } from '@mcp-exposure/adapter/filter';
 import { expect, test } from 'vitest';
+import { entryOf } from '../../src/filter/catalog.js';
+import { findMistake } from '../../src/filter/mistakes.js';
 
 const TOOLS =
   'fines-report get_user settings_get crop_image export_v2 debugger unlock_account billing_export listInvoices';

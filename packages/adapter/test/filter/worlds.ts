@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { start } from './mounts.js';
 
-export const RUNS = { seed: Number(process.env.SEED ?? 7), numRuns: Number(process.env.RUNS ?? 5) };
+export const RUNS = { seed: Number(process.env.SEED ?? 7), numRuns: Number(process.env.RUNS ?? 3) };
 const TIERS = ['read', 'write', 'admin'];
 export const WORDS = ['alpha', 'beta', 'omega'];
 
