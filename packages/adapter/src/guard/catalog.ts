@@ -57,6 +57,7 @@ function entryFor(kind: Kind, key: string, registration: Registration, describe:
 
 /** The SDKs' templates throw on a URI of a million characters, and are slow long before. */
 const MAX_URI_LENGTH = 16 * 1024;
+const STAND_IN = 'about:blank';
 
 /** What an `McpServer` has registered. Its lists are still its handlers', less what is not registered. */
 export function catalogOfMcpServer(registries: Registries, load: Load, traits: CompiledTraits, log: Log): Catalog {
@@ -73,7 +74,9 @@ export function catalogOfMcpServer(registries: Registries, load: Load, traits: C
   function find(kind: keyof Registries, name: string): Entry | undefined {
     if (kind === 'template') return entries(kind).find(({ item }) => item.name === name);
     const exact = Object.hasOwn(registries[kind], name) ? registries[kind][name] : undefined;
-    if (exact || kind === 'tool') return exact && entryFor(kind, name, exact, traits.describe);
+    // A missing name gets an entry too, or the time that a hidden one takes would give it away.
+    const entry = entryFor(kind, exact ? name : STAND_IN, exact ?? { enabled: true }, traits.describe);
+    if (exact || kind === 'tool') return exact && entry;
     // Of two that are one URI, the SDKs serve the first.
     resources ??= new Map(
       entries(kind)
