@@ -1,8 +1,9 @@
 // Usage: npm run bench -- [--json] [--only NAME]... [--smoke]
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
-import { kitGrowth, kitVsReplay } from './checking.js';
+import { kitGrowth, kitRequests, kitVsReplay } from './checking.js';
 import type { Comparison } from './compare.js';
+import { gatewayCallGrowth, gatewayHeapOver, gatewayVsBareProxy, gatewayVsFastestPeer } from './gateway/index.js';
 import { heapOver } from './heap.js';
 import { callGrowth, type Effort, guardVsUnguarded, listVsFastestPeer, listVsMcpServer } from './serving.js';
 import { type RatioName, type Results, render } from './table.js';
@@ -27,19 +28,27 @@ const results: Results = {
 };
 const megabytes = (bytes: number): number => bytes / 1e6;
 
-const STEPS: Record<RatioName | 'heap', () => Promise<Comparison[]>> = {
+const STEPS: Record<RatioName | 'kitRequests' | 'heap', () => Promise<Comparison[]>> = {
   listVsMcpServer: () => listVsMcpServer(effort),
   listVsFastestPeer: () => listVsFastestPeer(effort),
   callGrowth: () => callGrowth(effort),
   guardVsUnguarded: () => guardVsUnguarded(effort),
+  gatewayVsBareProxy: () => gatewayVsBareProxy(effort),
+  gatewayVsFastestPeer: () => gatewayVsFastestPeer(effort),
+  gatewayCallGrowth: () => gatewayCallGrowth(effort),
   kitVsReplay: () => kitVsReplay(kit.tools, kit.rounds),
   async kitGrowth() {
     const { comparisons, peakBytes } = await kitGrowth(kit.tools, kit.rounds);
     results.memory.kitPeakMB = megabytes(peakBytes);
     return comparisons;
   },
+  async kitRequests() {
+    results.requests = await kitRequests(values.smoke ? [4] : [8, 160]);
+    return [];
+  },
   async heap() {
     results.memory.adapterHeapMB = (await heapOver(load.requests, load.principals)).map(megabytes);
+    results.memory.gatewayHeapMB = (await gatewayHeapOver(load.requests, load.principals)).map(megabytes);
     return [];
   },
 };
@@ -54,7 +63,7 @@ if (unknown !== undefined) {
 for (const name of only as (keyof typeof STEPS)[]) {
   console.error(`Measuring ${name}`);
   const comparisons = await STEPS[name]();
-  if (name === 'heap') continue;
+  if (name === 'heap' || name === 'kitRequests') continue;
   results.comparisons[name] = comparisons;
   results.ratios[name] = Math.max(...comparisons.map(({ ratio }) => ratio));
   console.error(`  ${results.ratios[name].toPrecision(3)}`);

@@ -3,9 +3,12 @@ import type { Comparison } from './compare.js';
 /** Each ratio's limit. */
 export const LIMITS = {
   listVsMcpServer: 0.25,
-  listVsFastestPeer: 1,
+  listVsFastestPeer: 0.65,
   callGrowth: 1.3,
-  guardVsUnguarded: 1.25,
+  guardVsUnguarded: 1.15,
+  gatewayVsBareProxy: 2,
+  gatewayVsFastestPeer: 0.8,
+  gatewayCallGrowth: 1.3,
   kitVsReplay: 1.5,
   kitGrowth: 12,
 };
@@ -16,7 +19,9 @@ export type RatioName = keyof typeof LIMITS;
 export interface Results {
   ratios: Partial<Record<RatioName, number>>;
   comparisons: Partial<Record<RatioName, Comparison[]>>;
-  memory: { kitPeakMB?: number; adapterHeapMB?: number[] };
+  memory: { kitPeakMB?: number; adapterHeapMB?: number[]; gatewayHeapMB?: number[] };
+  /** What a default run of the kit sends, by the number of tools. */
+  requests?: Record<number, number>;
   machine: string;
   seconds: number;
 }
@@ -31,7 +36,7 @@ function table(head: string[], rows: string[][]): string {
   return [head, widths.map((width) => '-'.repeat(width)), ...rows].map(line).join('\n');
 }
 
-export function render({ ratios, comparisons, memory, machine, seconds }: Results): string {
+export function render({ ratios, comparisons, memory, requests, machine, seconds }: Results): string {
   const names = Object.keys(ratios) as RatioName[];
   const summary = names.map((name) => {
     const ratio = Number(ratios[name]);
@@ -46,13 +51,19 @@ export function render({ ratios, comparisons, memory, machine, seconds }: Result
       String(rounds),
     ]),
   );
-  const { kitPeakMB, adapterHeapMB } = memory;
+  const { kitPeakMB, adapterHeapMB, gatewayHeapMB } = memory;
   return [
     names.length > 0 && table(['Ratio', 'Measured', 'At most', 'Met'], summary),
     names.length > 0 && table(['Comparison', 'CPU ms', 'Ratio', 'Wall ms', 'Rounds'], details),
+    requests &&
+      `A default run of the kit sends ${Object.entries(requests)
+        .map(([tools, count]) => `${count} requests at ${tools} tools`)
+        .join(' and ')}.`,
     kitPeakMB && `The kit's peak resident memory: ${figure(kitPeakMB)} MB.`,
-    adapterHeapMB &&
-      `The adapter's live heap after each tenth of the requests: ${adapterHeapMB.map(figure).join(', ')} MB.`,
+    ...Object.entries({ adapter: adapterHeapMB, gateway: gatewayHeapMB }).map(
+      ([whose, heap]) =>
+        heap && `The ${whose}'s live heap after each tenth of the requests: ${heap.map(figure).join(', ')} MB.`,
+    ),
     `${machine}; ${seconds} s.`,
   ]
     .filter(Boolean)

@@ -29,7 +29,7 @@ test('a smoke run prints its results alone on stdout', async () => {
   const { stdout } = await bench('--smoke', '--json', '--only', 'callGrowth', '--only', 'heap');
   const { ratios, memory } = JSON.parse(stdout);
   expect(ratios).toEqual({ callGrowth: expect.any(Number) });
-  expect(memory.adapterHeapMB).toHaveLength(10);
+  expect([memory.adapterHeapMB.length, memory.gatewayHeapMB.length]).toEqual([10, 10]);
 });
 
 test('an unknown name is refused with the known ones', async () => {

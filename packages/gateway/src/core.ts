@@ -1,11 +1,11 @@
 import type { Log, Store } from '@mcp-exposure/adapter';
-import { type Audit, type Catalog, createFilter, logToStderr, within } from '@mcp-exposure/adapter/filter';
+import { type Audit, type Catalog, createFilter, type Kind, logToStderr, within } from '@mcp-exposure/adapter/filter';
 import { createCallers } from './callers/callers.js';
 import type { Loaded } from './config/load.js';
 import { messageOf } from './config/problems.js';
 import { patternsIn } from './policy/patterns.js';
 import { compileRules, type Rules } from './policy/rules.js';
-import { assertNames, survey } from './policy/survey.js';
+import { assertNames, CAPABLE, LISTED, survey } from './policy/survey.js';
 import { createActivity } from './relay/activity.js';
 import type { Deployment, Relay } from './relay/context.js';
 import { openStore } from './store.js';
@@ -48,6 +48,7 @@ export async function openCore(first: Loaded, { log = logToStderr, audit, store:
     config: loaded.config,
     callers: createCallers(loaded, network),
     rules: compileRules(loaded),
+    surveyed: [],
   });
   let current = deploy(first);
   const opened = given ? undefined : await openStore(first);
@@ -72,16 +73,18 @@ export async function openCore(first: Loaded, { log = logToStderr, audit, store:
   const replicated = first.config.store !== undefined || given !== undefined;
   const connections = createConnections({ network, limits, replicated, pool: createPool(limits, filter.log) });
 
-  async function review(loaded: Loaded, { callers, rules } = current): Promise<void> {
-    const kinds = new Set(patternsIn(loaded.config).flatMap((written) => written.kinds));
-    if (rules.constraints.length > 0) kinds.add('tool');
+  async function review(loaded: Loaded, deployment = current): Promise<void> {
+    const { callers, rules } = deployment;
+    const named = patternsIn(loaded.config).flatMap((written) => written.kinds);
+    const kinds = [...new Set<Kind>([...(rules.hides ? LISTED : []), ...named])];
     async function* catalogs(): AsyncGenerator<Catalog> {
-      for (const route of kinds.size > 0 ? callers.routes : []) {
-        const catalog = await within(SURVEY_MS, survey(connections, route, kinds)).catch((error: unknown) => {
+      for (const route of kinds.length > 0 ? callers.routes : []) {
+        const catalog = await within(SURVEY_MS, survey(connections, route, kinds, CAPABLE)).catch((error: unknown) => {
           const message = `The config's names will be checked when the upstream first lists its own. ${messageOf(error)}`;
           filter.log({ level: 'info', event: 'names_unchecked', message });
         });
         if (!catalog) return;
+        deployment.surveyed = deployment.surveyed.concat(...(await Promise.all(kinds.map(catalog.entries))));
         yield catalog;
       }
     }

@@ -17,14 +17,17 @@ const ORDINARY = /^\p{L}\p{Ll}*$/u;
 
 const censors = new WeakMap<object, Map<string, { lists: unknown[]; censor: Censor }>>();
 
-/** Callers with one `key` must be shown the same. A list that cannot be had names nothing. */
-export async function censorFor(caller: Caller, key: string): Promise<Censor> {
+/**
+ * Callers with one `key` must be shown the same. `others` are what the server lists only to other clients. A list that
+ * cannot be had names nothing.
+ */
+export async function censorFor(caller: Caller, key: string, others: readonly Entry[]): Promise<Censor> {
   const { catalog, policy, settings, scopeTier } = caller;
   const lists = await Promise.all(
     KINDS.map(async (kind) => catalog.entries(kind)).map((list) => list.catch(() => NONE)),
   );
   const slot = `${scopeTier} ${key}`;
-  const basis = [...lists, policy, settings.revision];
+  const basis = [...lists, others, policy, settings.revision];
   const bySlot = censors.get(lists[0] as object) ?? new Map();
   censors.set(lists[0] as object, bySlot);
   const known = bySlot.get(slot);
@@ -34,7 +37,9 @@ export async function censorFor(caller: Caller, key: string): Promise<Censor> {
   const namesOf = (entries: readonly Entry[]): string[] =>
     entries.flatMap(({ item }) => [item.name, item.alias ?? []].flat());
   // Under `explain` a tool may admit that it exists.
-  const hidden = new Set(namesOf(lists.slice(policy.conceals ? 0 : 1).flat()));
+  const hidden = new Set(
+    namesOf([...lists.flat(), ...others].filter(({ item }) => policy.conceals || item.kind !== 'tool')),
+  );
   for (const name of namesOf(shown.flat())) hidden.delete(name);
   const censor = createCensor(hidden);
   bySlot.set(slot, { lists: basis, censor });

@@ -12,11 +12,13 @@ let digits: WeakMap<object, Map<string, string>> | undefined;
 
 /** `JSON.parse`, which remembers the digits of each integer that a number cannot hold. */
 export function parseExactly(text: string): unknown {
-  if (!LONG.test(text)) return JSON.parse(text);
+  // First, since the search for tokens takes linear time only in text that is JSON.
+  const plain: unknown = JSON.parse(text);
+  if (!LONG.test(text)) return plain;
   const marked = text.replace(TOKEN, (token) =>
     /^-?[1-9]\d{15,300}$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${MARK}${token}"` : token,
   );
-  if (marked.length === text.length) return JSON.parse(text);
+  if (marked.length === text.length) return plain;
   return JSON.parse(marked, function (this: object, key, value: unknown) {
     if (typeof value !== 'string' || !value.startsWith(MARK)) return value;
     digits ??= new WeakMap();

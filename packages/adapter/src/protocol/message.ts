@@ -1,4 +1,5 @@
 import { INVALID_REQUEST, PARSE_ERROR, RpcError } from './errors.js';
+import { parseExactly } from './integers.js';
 
 /** What MCP lets a request carry, once an SDK has checked it against the method's schema. */
 export interface Params {
@@ -42,7 +43,7 @@ const decoder = new TextDecoder('utf-8', { fatal: true });
 
 export function parseJson(bytes: Uint8Array): unknown {
   try {
-    return JSON.parse(decoder.decode(bytes));
+    return parseExactly(decoder.decode(bytes));
   } catch {
     throw new RpcError(PARSE_ERROR, 'Parse error: the message is not JSON in UTF-8');
   }

@@ -1,7 +1,7 @@
 import { findMistake } from '@mcp-exposure/adapter/filter';
 import { ConfigError } from '../config/problems.js';
 import type { Core } from '../core.js';
-import { survey } from '../policy/survey.js';
+import { CAPABLE, survey } from '../policy/survey.js';
 
 export async function status({ filter }: Core): Promise<string> {
   const { paused, off } = await filter.state.controls.settings();
@@ -15,7 +15,7 @@ export async function assertTools(core: Core, names: string[]): Promise<void> {
     throw new ConfigError(`A switch takes a tool's name, and "${pattern}" is a pattern. Put that under deny.`);
   const entries = [];
   for (const route of core.current().callers.routes) {
-    const catalog = await survey(core.connections, route, ['tool']).catch(() => undefined);
+    const catalog = await survey(core.connections, route, ['tool'], CAPABLE).catch(() => undefined);
     if (!catalog) return;
     entries.push(...(await catalog.entries('tool')));
   }

@@ -8,11 +8,10 @@ import { refuse } from '../config/problems.js';
 import type { Core } from '../core.js';
 import { DEFAULT_LISTEN } from '../gateway.js';
 import { SURFACES } from '../policy/patterns.js';
-import { survey } from '../policy/survey.js';
+import { LISTED, survey } from '../policy/survey.js';
 import type { Json } from '../upstream/transport.js';
 
 const CHECKED = ['tools', 'prompts', 'resources'] as const;
-const KINDS: Kind[] = CHECKED.flatMap((surface) => SURFACES[surface]);
 
 type Names = Record<string, string[]>;
 
@@ -22,7 +21,7 @@ export async function expectations(core: Core, { config, written, locate }: Load
     refuse([{ path: ['callers'], cause: 'without callers, the gateway knows nobody to expect anything of' }], locate);
   const { callers } = core.current();
   const catalogs = new Map<string, Catalog>();
-  for (const route of callers.routes) catalogs.set(route.key, await survey(core.connections, route, KINDS));
+  for (const route of callers.routes) catalogs.set(route.key, await survey(core.connections, route, LISTED));
 
   async function namesOf(list: (kind: Kind) => Promise<Json[]>): Promise<Names> {
     const names: Names = {};

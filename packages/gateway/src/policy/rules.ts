@@ -16,7 +16,7 @@ import { LRUCache } from 'lru-cache';
 import { hasCallers } from '../config/consistency.js';
 import type { Loaded } from '../config/load.js';
 import { messageOf, refuse } from '../config/problems.js';
-import type { Patterns } from '../config/types.js';
+import type { Patterns, RoleConfig } from '../config/types.js';
 import type { Json } from '../upstream/transport.js';
 import { deniedOn, patternsIn, surfaces } from './patterns.js';
 
@@ -40,6 +40,9 @@ export interface Rules {
   /** Each argument rule, with the tools that it is for. */
   constraints: { role: string; pattern: string; matches(tool: Item): boolean; rule: ArgumentRule }[];
 }
+
+/** What the one caller of a gateway without callers has. */
+const EVERYTHING: RoleConfig = Object.fromEntries(surfaces.map((surface) => [surface, ['*']]));
 
 function once<Key extends object, Value>(work: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
@@ -65,7 +68,7 @@ export function compileRules({ config, locate }: Loaded): Rules {
   );
 
   function rightsFor(names: string[], key: string): Rights {
-    const held = names.flatMap((name) => roles[name] ?? []);
+    const held = hasCallers(config) ? names.flatMap((name) => roles[name] ?? []) : [EVERYTHING];
     const verdicts = surfaces.map((surface) => {
       const denied = matcher([deny, ...held.map((role) => role.deny)].flatMap((one) => deniedOn(one, surface)));
       const narrowed = (readOnly?: boolean): boolean => surface === 'tools' && readOnly === true;
@@ -103,15 +106,15 @@ export function compileRules({ config, locate }: Loaded): Rules {
   });
 
   const policy: Policy = { tier: 'admin', disclosure, methods, scopes: jwt?.scopes };
-  for (const surface of surfaces) {
-    policy[surface] = hasCallers(config)
-      ? { visibleAll: (items, { principal }) => items.map((item) => rightsOf(principal).shows(surface, item)) }
-      : { deny: deniedOn(deny, surface) };
+  const hides = hasCallers(config) || deny !== undefined;
+  for (const surface of hides ? surfaces : []) {
+    policy[surface] = {
+      visibleAll: (items, { principal }) => items.map((item) => rightsOf(principal).shows(surface, item)),
+    };
   }
-  // The filter finds the rules in a plain `deny` by itself.
-  const rules = patternsIn(hasCallers(config) ? config : { ...config, deny: undefined }).map(({ path, ...rule }) => ({
+  const rules = patternsIn(config).map(({ path, ...rule }) => ({
     ...rule,
     where: [locate(path), path.slice(0, -1).join('.')].filter(Boolean).join(': '),
   }));
-  return { policy, rules, hides: hasCallers(config) || deny !== undefined, rightsOf, confirms, constraints };
+  return { policy, rules, hides, rightsOf, confirms, constraints };
 }

@@ -12,13 +12,22 @@ import { viewOf } from '../upstream/view.js';
 import { patternsIn, type Written } from './patterns.js';
 import type { Rules } from './rules.js';
 
+export const LISTED: Kind[] = ['tool', 'prompt', 'resource', 'template'];
+/** Some tools are listed only to a client that has what they need. */
+export const CAPABLE = { sampling: {}, elicitation: { form: {}, url: {} }, roots: {} };
+
 /** All that the upstream lists on one route, in whichever era it speaks. The connection is the gateway's own. */
-export async function survey(connections: Connections, route: Route, kinds: Iterable<Kind>): Promise<Catalog> {
+export async function survey(
+  connections: Connections,
+  route: Route,
+  kinds: Kind[],
+  capabilities = {},
+): Promise<Catalog> {
   async function read(meta?: Json): Promise<Catalog> {
     const key = randomUUID();
     const connection = connections.get(key, { route, owner: key, meta });
     try {
-      if (!meta) await connection.initialize(outgoing('initialize', { protocolVersion: LEGACY[0] }), key);
+      if (!meta) await connection.initialize(outgoing('initialize', { protocolVersion: LEGACY[0], capabilities }), key);
       const view = viewOf(connection.lists, meta);
       for (const kind of kinds) await view.load(kind);
       return view.catalog;
@@ -28,7 +37,7 @@ export async function survey(connections: Connections, route: Route, kinds: Iter
   }
   return read().catch((error: unknown) => {
     if (!(error instanceof RpcError) || (error instanceof UpstreamFailure && error.status !== 400)) throw error;
-    return read(envelopeOf({ [`${META}protocolVersion`]: MODERN }));
+    return read(envelopeOf({ [`${META}protocolVersion`]: MODERN, [`${META}clientCapabilities`]: capabilities }));
   });
 }
 

@@ -13,6 +13,13 @@ import { META, type Message, versionOf } from '../upstream/transport.js';
 export const MODERN = '2026-07-28';
 export const LEGACY = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'];
 
+const ONLY_LEGACY = /^(initialize|ping|logging\/setLevel|resources\/(un)?subscribe|tasks\/(list|result))$/;
+const ONLY_MODERN = /^(server\/discover|subscriptions\/listen|tasks\/update)$/;
+
+/** Such a method does not exist, whatever it names. */
+export const isOfOtherEra = (method: string, modern: boolean): boolean =>
+  (modern ? ONLY_LEGACY : ONLY_MODERN).test(method);
+
 function isMessage(value: unknown): value is Message {
   if (!isObject(value) || value.jsonrpc !== '2.0') return false;
   const { id, method, params = {}, result, error } = value;

@@ -1,4 +1,4 @@
-import type { Caller, Filter, Link } from '@mcp-exposure/adapter/filter';
+import type { Caller, Entry, Filter, Link } from '@mcp-exposure/adapter/filter';
 import type { Callers } from '../callers/callers.js';
 import type { GatewayConfig } from '../config/types.js';
 import type { Rules } from '../policy/rules.js';
@@ -12,6 +12,8 @@ export interface Deployment {
   config: GatewayConfig;
   callers: Callers;
   rules: Rules;
+  /** What the upstream listed to the gateway itself, as a client that can do everything. */
+  surveyed: Entry[];
 }
 
 /** The inside of a gateway. */

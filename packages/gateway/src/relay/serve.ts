@@ -17,6 +17,7 @@ import {
 import { UpstreamFailure } from '../upstream/failures.js';
 import type { Json } from '../upstream/transport.js';
 import { viewOf } from '../upstream/view.js';
+import { isOfOtherEra } from './classify.js';
 import { connect, type Line, type Relay } from './context.js';
 import { forward } from './forward.js';
 import { envelopeOf, outgoing } from './outgoing.js';
@@ -31,7 +32,7 @@ const DECIDED_BY: Record<string, Kind[] | undefined> = {
 /** Takes one request through the filter, and to the upstream if the filter lets it. */
 export async function serve(relay: Relay, request: RpcRequest, modern: boolean, link: Link): Promise<Json> {
   const { method, params } = request;
-  if (method === (modern ? 'initialize' : 'server/discover')) throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
+  if (isOfOtherEra(method, modern)) throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
   const envelope = modern ? envelopeOf(params?._meta, relay.current().config.upstream.forward?.meta) : undefined;
   const line = connect(relay, link, envelope, method === 'initialize' ? randomUUID() : undefined);
   try {
@@ -68,7 +69,7 @@ async function decide(relay: Relay, link: Link, line: Line, request: RpcRequest)
   const censorOf = (caller: Caller): Promise<Censor> | undefined => {
     const rules = relay.rulesOf(caller);
     return rules.hides || caller.settings.off.length > 0
-      ? censorFor(caller, rules.rightsOf(link.principal).key)
+      ? censorFor(caller, rules.rightsOf(link.principal).key, relay.current().surveyed)
       : undefined;
   };
 
@@ -76,6 +77,7 @@ async function decide(relay: Relay, link: Link, line: Line, request: RpcRequest)
     const visit: Visit = relay.filter.visit({
       principal: link.principal,
       catalog: view.catalog,
+      challenge: link.challenge,
       async next(passed, admission) {
         if (greeting) return introduced(greeting, await censorOf(admission.caller));
         return forward(relay, link, line, passed, admission, () => (sent = true)).catch((error: unknown) => {

@@ -1,11 +1,4 @@
-import {
-  type Kind,
-  METHOD_NOT_FOUND,
-  NOTIFICATIONS,
-  RpcError,
-  type Session,
-  StatusError,
-} from '@mcp-exposure/adapter/filter';
+import { METHOD_NOT_FOUND, NOTIFICATIONS, RpcError, type Session, StatusError } from '@mcp-exposure/adapter/filter';
 import type { GatewayLimits } from '../config/types.js';
 import { type Asker, createExchanges, type Listener } from './exchange.js';
 import { createFeed, type Feed } from './feed.js';
@@ -64,12 +57,6 @@ export interface Connection {
   close(forGood?: boolean): Promise<void>;
 }
 
-const CAPABILITY: Partial<Record<Kind, string>> = {
-  tool: 'tools',
-  prompt: 'prompts',
-  resource: 'resources',
-  template: 'resources',
-};
 const ALL_CHANGES = { toolsListChanged: true, promptsListChanged: true, resourcesListChanged: true };
 
 export function openConnection({ network, pool, limits, replicated }: Surroundings, opening: Opening): Connection {
@@ -143,21 +130,18 @@ export function openConnection({ network, pool, limits, replicated }: Surroundin
   }
 
   const feed = createFeed(openFeed, () => meta || lists.forget());
-  const lists = createLists(
-    async (method, params) => {
-      const page = await using((transport) => exchanges.request(transport, { method, params }));
-      // A session has one stream, and with several gateways the client may ask another for it.
-      const announces = capabilities && !replicated && capabilities[method.split('/')[0] as string]?.listChanged;
-      if (meta || (route.url && announces)) feed.hold(limits.listSeconds * 1000);
-      return page;
-    },
-    limits.listSeconds * 1000,
-    (kind, error) =>
-      error instanceof RpcError &&
-      !(error instanceof StatusError) &&
-      (error.code === METHOD_NOT_FOUND ||
-        (capabilities !== undefined && !capabilities[CAPABILITY[kind] ?? 'extensions'])),
-  );
+  const lists = createLists(async (method, params) => {
+    const [surface = ''] = method.split('/');
+    // A server that has declared no prompts may answer for them in any way, or not at all.
+    if (capabilities && !capabilities[surface] && /^(prompts|resources)$/.test(surface)) {
+      throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
+    }
+    const page = await using((transport) => exchanges.request(transport, { method, params }));
+    // A session has one stream, and with several gateways the client may ask another for it.
+    const announces = !replicated && capabilities?.[surface]?.listChanged;
+    if (meta || (route.url && announces)) feed.hold(limits.listSeconds * 1000);
+    return page;
+  }, limits.listSeconds * 1000);
 
   const connection: Connection = {
     route,

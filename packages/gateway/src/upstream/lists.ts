@@ -88,8 +88,7 @@ async function read(kind: Kind, ask: Ask): Promise<Listed> {
 
 const LACKING = listedCatalog(() => Promise.reject(new RpcError(METHOD_NOT_FOUND, 'Method not found')));
 
-/** `lacks` says whether an error means only that the server has no such list. */
-export function createLists(ask: Ask, maxAgeMs: number, lacks: (kind: Kind, error: unknown) => boolean): Lists {
+export function createLists(ask: Ask, maxAgeMs: number): Lists {
   const known = new Map<string, { kind: Kind; until: number; catalog: Promise<Listed> }>();
   const keyOf = (kind: Kind, meta?: Json): string => (meta ? kind + JSON.stringify(meta) : kind);
 
@@ -102,7 +101,8 @@ export function createLists(ask: Ask, maxAgeMs: number, lacks: (kind: Kind, erro
       const key = keyOf(kind, meta);
       const catalog = read(kind, (method, params) => ask(method, meta ? { ...params, _meta: meta } : params)).catch(
         (error: unknown) => {
-          if (lacks(kind, error)) return LACKING;
+          if (error instanceof RpcError && error.code === METHOD_NOT_FOUND && !(error instanceof StatusError))
+            return LACKING;
           if (known.get(key)?.catalog === catalog) known.delete(key);
           throw error;
         },
