@@ -60,7 +60,7 @@ export interface Survey {
   used(caller: Caller, item: Item): boolean;
   /** A caller's answer to the plain valid request for an item. It throws if the config does not permit the call. */
   use(caller: Caller, item: Item): Promise<Reply>;
-  /** What is wrong with the server's transport, and the kit has worked around. */
+  /** @internal What is wrong with the server's transport, and the kit has worked around. */
   notes: Traffic['notes'];
   /** A new connection for a caller. It is closed when the check ends. */
   reconnect(caller: Caller, protocol?: string, guise?: Guise): Promise<Login>;
