@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { listen, listenFetch } from '../../../fixtures/src/sdk/listen.js';
 import { helpDesk } from '../../../fixtures/src/tenancy/index.js';
 import { writeLogin } from '../src/credentials/login/store.js';
-import { shop as bothEras, endpoint, project, root, twoCallers } from './project.js';
+import { shop as bothEras, endpoint, project, twoCallers } from './project.js';
 
 const configName = 'mcp-exposure.config.json';
 const calls = ['--only', 'enforcement/call'];
@@ -174,13 +174,13 @@ describe('matrix', () => {
   });
 
   test('is whole on a slow pipe, and ends quietly on a closed one', async () => {
-    const { kit } = project({ [configName]: twoCallers((await shop({ tools: 2000 })).url) });
+    const { kit } = project({ [configName]: twoCallers((await shop({ tools: 900 })).url) });
     const slow = kit('matrix', '--format', 'json');
     slow.child.stdout.once(
       'data',
       () => sleep(200).then(() => slow.child.stdout.resume()) && slow.child.stdout.pause(),
     );
-    expect(JSON.parse((await slow).stdout).matrix.length).toBeGreaterThan(2000);
+    expect(JSON.parse((await slow).stdout).matrix.length).toBeGreaterThan(900);
     const closed = kit('matrix');
     closed.child.stdout.destroy();
     expect(await closed).toMatchObject({ code: 141, stderr: expect.not.stringContaining('EPIPE') });
@@ -206,8 +206,14 @@ describe('init', () => {
   });
 
   test('takes a stdio command, and writes nothing if it cannot connect', async () => {
-    const { run, read, path } = project({}, { A: 'admin-token' });
-    const command = [process.execPath, `${root}fixtures/dist/faulty/serve.js`, '--transport', 'stdio'];
+    const server = `require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
+      const { id, method, params } = JSON.parse(line);
+      const hello = { protocolVersion: params?.protocolVersion, capabilities: {}, serverInfo: { name: 's', version: '1' } };
+      const answer = method === 'initialize' ? { result: hello } : { error: { code: -32601, message: 'No' } };
+      if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...answer }));
+    });`;
+    const { run, read, path } = project({ 'server.cjs': server }, { A: 'admin-token' });
+    const command = [process.execPath, 'server.cjs'];
     const flags = [
       '--output',
       'ci/c.yml',

@@ -2,11 +2,13 @@ import { readdirSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { endpoint, project, root, shop, twoCallers } from './project.js';
 
+const withSessions = { override: () => ({ versions: () => ['2025-11-25'] }) };
+
 test.skipIf(process.platform === 'win32').each([
   ['SIGINT', 130],
   ['SIGTERM', 143],
 ])('%s undoes a hook and closes every session', async (signal, code) => {
-  const { url, server, config } = await shop();
+  const { url, server, config } = await shop({ oddities: [withSessions] });
   let openAtSignal = 0;
   const pause = await endpoint(({ body }) => {
     config.hooks.pause(JSON.parse(body));
@@ -23,7 +25,7 @@ test.skipIf(process.platform === 'win32').each([
 });
 
 test.skipIf(process.platform === 'win32')('Ctrl-C says so if a hook could not be undone', async () => {
-  const { url } = await shop();
+  const { url } = await shop({ oddities: [withSessions] });
   const pause = await endpoint(({ body }) =>
     JSON.parse(body).paused ? running.child.kill('SIGINT') : new Response('', { status: 500 }),
   );

@@ -30,7 +30,9 @@ describe.skipIf(!canRun)('a pasted replay (needs bash and curl)', () => {
     async ({ start, eras }, { expect }) => {
       const { config, close } = await start();
       try {
-        const found = await check(config, { only: 'hidden-equals-missing/prompt' });
+        // One principal, since over stdio each of its connections is a process.
+        const viewer = { ...config.principals.viewer, hidden: { prompts: ['incident_review'] } };
+        const found = await check({ ...config, principals: { viewer } }, { only: 'hidden-equals-missing/prompt' });
         const { protocols } = found.principals.find(({ name }) => name === 'viewer');
         expect(protocols).toHaveLength(eras);
         for (const protocol of protocols) {
