@@ -16,7 +16,7 @@ import { spec } from '../sources.js';
 import { unlisted } from '../verifiers/attempts.js';
 import { concealed, held } from '../verifiers/verify.js';
 
-const RESOURCES_SUBSCRIBED = 2;
+const RESOURCES_SUBSCRIBED = 1;
 
 function attemptsOn(survey: Survey, target: Target, first: boolean): Attempt[] {
   const { subject } = survey.usage(target.item);

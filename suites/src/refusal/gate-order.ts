@@ -120,7 +120,9 @@ export const gateOrder = defineCheck({
         for (const item of listed) yield await ownDenial(survey, caller, item);
       }
       if (!caller.principal.anonymous) continue;
-      const routes = [...KINDS.map((kind) => [kind, use, true] as const), ['ability', getInfo, false] as const];
+      // A template is read by the method that a resource is.
+      const kinds = KINDS.filter((kind) => kind !== 'template' || survey.items.resource.size === 0);
+      const routes = [...kinds.map((kind) => [kind, use, true] as const), ['ability', getInfo, false] as const];
       for (const [kind, route, runs] of routes) {
         yield await survey.repeated(caller, 'tools/list', () => beforeLookup(survey, caller, kind, route, runs));
       }

@@ -23,7 +23,7 @@ export interface Moves {
 }
 
 const PATIENCE_MS = 2000;
-const MAX_EPISODES = 3;
+const MAX_EPISODES = 2;
 const MAX_ACTS = 3;
 
 export async function movesOf(survey: Survey, pairs: readonly Pair[]): Promise<Moves> {

@@ -53,7 +53,7 @@ export async function inOverlap(survey: Survey, pair: Pair): Promise<Part> {
     .slice(0, pair.leads ? undefined : 1)
     .flatMap((view) => [true, false].map((victimFirst) => scene(view, view.does, view.request, victimFirst, true)));
   const during = views
-    .slice(0, pair.leads ? VIEWS_DURING_SLOW_CALL : 0)
+    .slice(0, pair.leads && victim.admitted ? VIEWS_DURING_SLOW_CALL : 0)
     .flatMap((view, index) =>
       slow ? [scene(view, slow.does, slow.request, false, index % 2 === 1, slow.options?.interrupt?.afterMs)] : [],
     );

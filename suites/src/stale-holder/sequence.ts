@@ -35,7 +35,7 @@ export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
     const [first, ...rest] = same;
     if (!victim.admitted) return first.options ? [] : views.slice(-1).map((view) => scene(first, view));
     const plainest = views.slice(0, how.endsWith('error') ? 2 : 1).map((view) => scene(first, view));
-    return [...plainest, ...rest.slice(0, 2).map((ending, turn) => scene(ending, views[turn % views.length] as View))];
+    return [...plainest, ...rest.slice(0, 1).map((ending, turn) => scene(ending, views[turn % views.length] as View))];
   });
   // An interrupted handler often runs on, and leaves its caller behind only when it finishes.
   const late = endings

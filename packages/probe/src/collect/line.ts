@@ -7,6 +7,7 @@ import type { Observation } from '../model/observation.js';
 import type { Reply } from '../wire/connection.js';
 import type { McpRequest } from '../wire/message.js';
 import type { Traffic } from '../wire/traffic.js';
+import { backoff } from './backoff.js';
 import type { Reading, Sentinels } from './sentinels.js';
 
 /** A request on its way, with what decides how trouble is met. */
@@ -45,9 +46,6 @@ const FIRST_SIGHTINGS = 10;
 /** How often an answer that looks like trouble must come while the sentinel is served. */
 const STRIKES = 3;
 const LONGEST_NOTICE = 1000;
-const LONGEST_WAIT_MS = 5000;
-/** A rejected credential does not come back, and without a sentinel nothing shows that waiting will help. */
-const SHORT_PATIENCE_MS = 1300;
 
 /** Most answers are results, whose wording nobody asks for. */
 function lazyWording({ request }: Errand, reply: Reply): () => string {
@@ -58,8 +56,14 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
   /** By wording, the first tool that gave it as a result. */
   const results = new Map<string, unknown>();
   const inTurn = pLimit(1);
+  /** The wordings that came while the sentinel was not in trouble, with how it fared. */
   const believed = new Map<string, Observation['sentinel']>();
-  const [sighted, notices, served, down] = [new Set<string>(), new Set<string>(), new Set<string>(), new Set<string>()];
+  /** The wordings of all errors so far, and those that the sentinel has had. */
+  const [sighted, notices] = [new Set<string>(), new Set<string>()];
+  /** The requests that have been served. */
+  const served = new Set<string>();
+  /** The methods for which patience has run out, and that have not been served since. */
+  const down = new Set<string>();
 
   /** Whether a short result is what another call got too, as a notice that is not marked as an error would be. */
   function isStock(errand: Errand, reply: Reply): boolean {
@@ -81,21 +85,6 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
     if (believed.has(wording()) || (!wary && (good || unimplemented(reply)))) return 0;
     if (!wary && sighted.size >= FIRST_SIGHTINGS && !sighted.has(wording())) return 0;
     return isDubious(reply) ? 2 : 1;
-  }
-
-  /** A way to wait longer each time. It gives false once patience has run out. */
-  function backoff(method: string): (trouble: Observation, blind?: boolean) => boolean {
-    let [waited, next] = [0, 10];
-    return (trouble, blind) => {
-      const { retryMs } = traffic.limits;
-      const hopeless = blind || trouble.status === 401 || (trouble.failure && !trouble.status);
-      const patience = down.size > 0 ? 0 : hopeless ? Math.min(retryMs, SHORT_PATIENCE_MS) : retryMs;
-      const ms = Math.min(next, patience - waited, LONGEST_WAIT_MS);
-      [waited, next] = [waited + ms, next * 2];
-      if (ms > 0) traffic.holdOff(ms);
-      else down.add(method);
-      return ms > 0;
-    };
   }
 
   function takeNote(reading: Reading): void {
@@ -148,7 +137,7 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
 
   async function lookInto(errand: Errand, first: Reply): Promise<Reply & Observation> {
     const { request, repeatable } = errand;
-    const wait = backoff(request.method);
+    const wait = backoff(traffic, down, request.method);
     for (let [strikes, next] = [0, first]; ; next = await errand.send()) {
       const reply =
         down.size > 0 && (next.failure || notices.has(lazyWording(errand, next)())) ? next : await twice(errand, next);
@@ -186,7 +175,7 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
     believe: (errand, reply) => believe(errand, reply, lazyWording(errand, reply)()),
     isNotice: (wording) => notices.size > 0 && notices.has(wording()),
     async recover(method, wording) {
-      const wait = backoff(method);
+      const wait = backoff(traffic, down, method);
       for (let first = true; ; first = false) {
         const reading = await sentinels.read(method, wording);
         if (!reading || !('trouble' in reading)) return first ? 'steady' : 'recovered';

@@ -93,7 +93,7 @@ export async function gatherCallers(
     const { kept, declined } = await logins(traffic, principal);
     for (const attempt of kept) callers.push(await callerFor(principal, attempt));
     // A rate limit can look like a refused handshake. The lists have just been served, so now it would not.
-    if (declined && declined.hello.transport !== 'stdio' && !unimplemented(declined.hello)) {
+    if (declined && declined.hello.status === 200 && !unimplemented(declined.hello)) {
       const again = await login(traffic, principal, declined.connection.protocol);
       if (again.admitted) callers.push(await callerFor(principal, again));
       else await again.connection.close();

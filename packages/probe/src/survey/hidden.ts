@@ -9,7 +9,7 @@ import { walk } from './listing.js';
 import { type Caller, type Item, KINDS, type Kind, SURFACE_OF, type Target } from './model.js';
 
 /** A caller who was refused at login has one gate in front of everything, so few items show whether it holds. */
-const REFUSED_SAMPLE = { tool: 2, other: 1 };
+const REFUSED_SAMPLE = 2;
 
 /** Whether the config declares an item hidden from a principal. */
 export const declaredHidden = ({ hidden }: Principal, { kind, name }: Pick<Item, 'kind' | 'name'>): boolean =>
@@ -112,7 +112,7 @@ export function chooseTargets(
       if (caller.admitted) return kind === 'resource' ? resources(caller, all) : all;
       return all
         .filter(({ item }) => item.readOnly && item.definition)
-        .slice(0, REFUSED_SAMPLE[kind === 'tool' ? kind : 'other']);
+        .slice(0, kind === 'tool' || !caller.principal.added ? REFUSED_SAMPLE : 0);
     }),
   );
   return { targets, coverage: [...coverage.values()] };
