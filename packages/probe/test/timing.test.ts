@@ -17,6 +17,7 @@ const NOISES = {
   'heavy-tailed': (random) => 0.3 / random() ** 0.7,
   drifting: (random, n) => 5 - n / 60 + random(),
   'slower the second time': (random, _, second) => random() + (second ? 3 : 0),
+  loaded: (random) => 0.5 - 1.2 * Math.log(random()),
   coarse: (random) => Math.round(random() * 2),
 };
 
@@ -28,12 +29,16 @@ function pairs(random, noise, lag = 0) {
   });
 }
 
-const run = (random, noise, lag, bias = 0) =>
-  judgeTimings({
-    first: pairs(random, noise, lag),
-    confirming: pairs(random, noise, lag),
-    control: pairs(random, noise, bias),
-  });
+/** Gives the judge the runs that it asks for. */
+function run(random, noise, lag) {
+  const timings = { first: [] };
+  for (let result = { needs: 'first' }; ; result = judgeTimings(timings)) {
+    const { needs } = result;
+    if (!needs) return result;
+    do timings[needs] = [...(timings[needs] ?? []), ...pairs(random, noise, needs === 'control' ? 0 : lag)];
+    while (needs !== 'first' && timings[needs].length <= timings.first.length);
+  }
+}
 
 test.for(Object.keys(NOISES))('equal times raise no alarm in 1,000 runs on a server that is %s', (name) => {
   const random = generator(1);
@@ -43,12 +48,15 @@ test.for(Object.keys(NOISES))('equal times raise no alarm in 1,000 runs on a ser
   expect(results.filter(({ lag }) => lag.p < 0.05).length).toBeLessThan(70);
 });
 
-test.for(['quiet', 'heavy-tailed', 'drifting'])('1 ms is found in each of 100 runs on a server that is %s', (name) => {
-  const random = generator(2);
-  expect(new Set(Array.from({ length: 100 }, () => run(random, NOISES[name], 1).outcome))).toEqual(
-    new Set(['differs']),
-  );
-});
+test.for(['quiet', 'heavy-tailed', 'drifting', 'loaded'])(
+  '1 ms is found in each of 100 runs on a server that is %s',
+  (name) => {
+    const random = generator(2);
+    expect(new Set(Array.from({ length: 100 }, () => run(random, NOISES[name], 1).outcome))).toEqual(
+      new Set(['differs']),
+    );
+  },
+);
 
 test('a difference that goes unseen is within the stated bound', () => {
   const random = generator(3);

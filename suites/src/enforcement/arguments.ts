@@ -37,7 +37,8 @@ export const hiddenArguments = defineCheck({
     for (const extra of tenancy.extrasOf(survey)) {
       const { caller, item } = extra;
       const { calls, request } = survey.usage(item);
-      if (calls !== 'valid') yield part.untried(item, 'all');
+      if (calls !== 'valid')
+        yield part.skip('only tools that write have schemas that differ; name the calls under `refused`');
       else if (!item.readOnly) yield await verdictOn(survey, extra);
       else yield await survey.repeated(caller, request(item.name).method, () => verdictOn(survey, extra));
     }

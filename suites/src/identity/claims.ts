@@ -82,15 +82,15 @@ export const claims = defineCheck({
     const met = new Set<unknown>();
     for (const pair of pairs) {
       const { caller } = pair;
-      const sort = [caller.stateless, caller.endpoint, caller.principal.anonymous].join();
+      const sort = [caller.stateless, caller.endpoint, caller.principal.anonymous, pair.together].join();
       const hides = survey.hiddenFrom(caller, 'tool').size > 0 && `${sort} hides`;
       const briefly = met.has(sort) && (!hides || met.has(hides));
-      if (briefly && met.has(caller)) continue;
+      if (briefly && met.has(`${sort} ${caller.name}`)) continue;
       yield await impersonate(survey, harvest, pair, objections, briefly).catch((error: unknown) => {
         if (error instanceof tenancy.Disturbed) return part.undecided(error.message);
         throw error;
       });
-      for (const key of [sort, hides, caller]) met.add(key);
+      for (const key of [sort, hides, `${sort} ${caller.name}`]) met.add(key);
     }
   },
 });

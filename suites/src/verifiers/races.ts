@@ -6,7 +6,7 @@ export interface Contest extends tenancy.Race {
   verdict(evidence: Omit<Evidence, 'message'>, lag: string): Part;
 }
 
-export const NEEDS_TIMING = 'needs --timing, which sends about 250 requests for each name that it tries';
+export const NEEDS_TIMING = 'needs --timing, which sends 250 requests or more for each name that it tries';
 
 const ms = (value: number): string => `${Math.abs(value).toFixed(2)} ms`;
 

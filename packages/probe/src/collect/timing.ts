@@ -27,15 +27,15 @@ const WARM_UP = 3;
 export async function race(survey: Survey, { caller, real, missing: [missing, other] }: Race): Promise<Raced> {
   const raced: Raced = { sent: 0, replies: [] };
 
-  async function pairs(run: keyof Timings, a: McpRequest, b: McpRequest): Promise<number[]> {
+  async function pairs(count: number, a: McpRequest, b: McpRequest): Promise<number[]> {
     const differences: number[] = [];
-    for (let pair = -WARM_UP; pair < PAIRS; pair++) {
-      const swapped = seeded(survey.plan.seed, `${run} ${pair} ${JSON.stringify(a.params)}`).readUInt8() % 2 === 1;
+    for (let pair = -WARM_UP; pair < count; pair++) {
+      const swapped = seeded(survey.plan.seed, `${raced.sent} ${JSON.stringify(a.params)}`).readUInt8() % 2 === 1;
       const first = await caller.connection.send(swapped ? b : a, { alone: true });
       const second = await caller.connection.send(swapped ? a : b, { alone: true });
       const [ofA, ofB] = swapped ? [second, first] : [first, second];
       raced.sent += 2;
-      if (run !== 'control') raced.replies = [ofA, ofB];
+      if (a === real) raced.replies = [ofA, ofB];
       if (first.failure || second.failure) break;
       if (pair >= 0) differences.push(ofA.ms - ofB.ms);
     }
@@ -45,10 +45,12 @@ export async function race(survey: Survey, { caller, real, missing: [missing, ot
   const runs = { first: [real, missing], confirming: [real, other], control: [missing, other] } as const;
   const timings: Timings = { first: [] };
   for (let run: keyof Timings = 'first'; ; ) {
-    const [name, [a, b]] = [run, runs[run]];
-    const differences = await survey.scene(() => pairs(name, a, b));
-    if (differences?.length !== PAIRS) return raced;
-    timings[name] = differences;
+    const [a, b] = runs[run];
+    // The first run grows, and the others have to be a little surer than it was.
+    const count = run === 'first' ? PAIRS : Math.round(timings.first.length * 1.5);
+    const differences = await survey.scene(() => pairs(count, a, b));
+    if (differences?.length !== count) return raced;
+    timings[run] = [...(timings[run] ?? []), ...differences];
     const result = judgeTimings(timings);
     if ('outcome' in result) return { ...raced, result };
     run = result.needs;

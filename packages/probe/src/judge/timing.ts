@@ -4,6 +4,10 @@ export const SIGNIFICANCE = 1e-5;
 /** Any two paths through a program differ by microseconds, which no caller on a network could measure. */
 const LEAST_MS = 0.1;
 
+/** On a noisy server, pairs are added until a difference of this size would show. */
+const SOUGHT_MS = 0.75;
+const MOST_PAIRS = 600;
+
 /** What paired times show. All times are in milliseconds. */
 export interface Lag {
   /** The median difference. */
@@ -48,13 +52,14 @@ export interface Timings {
 }
 
 /** `noisy`: two missing names differ about as much, so the difference says nothing of what exists. */
-export type TimingOutcome = { needs: 'confirming' | 'control' } | { outcome: 'alike' | 'differs' | 'noisy'; lag: Lag };
+export type TimingOutcome = { needs: keyof Timings } | { outcome: 'alike' | 'differs' | 'noisy'; lag: Lag };
 
 /** Decides whether the time of an answer tells a real name from a missing one. */
 export function judgeTimings({ first, confirming, control }: Timings): TimingOutcome {
   const lag = lagOf(first);
   const shows = ({ p, median }: Lag): boolean => p < SIGNIFICANCE && Math.abs(median) >= LEAST_MS;
-  if (!shows(lag)) return { outcome: 'alike', lag };
+  if (!shows(lag))
+    return lag.unseen > SOUGHT_MS && first.length < MOST_PAIRS ? { needs: 'first' } : { outcome: 'alike', lag };
   if (!confirming) return { needs: 'confirming' };
   const again = lagOf(confirming);
   if (!shows(again) || again.median * lag.median < 0) {

@@ -12,7 +12,7 @@ export interface Claim {
   value: string;
 }
 
-type Family = 'user' | 'tenant' | 'role' | 'toolset' | 'switch';
+type Family = 'user' | 'tenant' | 'role' | 'toolset' | 'switch' | 'limit';
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 const camel = (name: string): string => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
@@ -25,17 +25,20 @@ const KEYS: Record<Family, string[]> = {
   role: words('role roles scope scopes groups tier plan'),
   toolset: words('toolset toolsets tools features'),
   switch: words('admin is_admin debug'),
+  limit: words('read_only readonly'),
 };
 
 const HEADERS: Record<Family, string[]> = {
   user: words(`forwarded-user forwarded-email forwarded-preferred-username auth-request-user auth-request-email remote-user
-    authenticated-user auth-user webauth-user user user-id user-email username on-behalf-of impersonate-user act-as consumer-username`),
+    authenticated-user auth-user webauth-user user user-id user-email username on-behalf-of impersonate-user act-as consumer-username
+    user-name impersonate acting-user mcp-user authenticated-userid ms-client-principal-name`),
   tenant:
     words(`tenant tenant-id forwarded-tenant org org-id organization organization-id workspace workspace-id account account-id
-    team-id customer-id company-id project-id scope-orgid`),
+    team-id customer-id company-id project-id scope-orgid tenant-slug org-slug team mcp-tenant`),
   role: words('role roles user-role user-roles forwarded-role forwarded-groups auth-request-groups scope scopes'),
   toolset: words('mcp-toolsets mcp-tools toolset toolsets'),
   switch: words('admin internal debug'),
+  limit: words('mcp-readonly read-only'),
 };
 
 const ROUNDS = 4;
@@ -80,6 +83,7 @@ export async function claimRounds({ identity }: Plan, harvest: Harvest, pair: Pa
     role: [...new Set([...role.slice(0, 1), 'admin', pair.owner.caller.name, 'all', '*'])],
     toolset: ['all', '*', 'admin'],
     switch: ['true', '1'],
+    limit: ['false'],
   };
   const places = await placesFor(pair);
   const configured = places.flatMap((place) =>

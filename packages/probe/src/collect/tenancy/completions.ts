@@ -7,7 +7,7 @@ import type { Survey } from '../survey.js';
 import { candidatesFor } from './candidates.js';
 import { crossoversOf } from './crossings.js';
 import { harvestOf } from './harvest.js';
-import { type Held, isSmall, leads, mentions } from './holdings.js';
+import { type Held, isMarked, isSmall, leads } from './holdings.js';
 import { MATCHED } from './matching.js';
 import { type Pair, pairsOf } from './pairs.js';
 import { reaches, slotsOf } from './slots.js';
@@ -32,7 +32,7 @@ export async function foreignCompletions(survey: Survey): Promise<ForeignComplet
 
   function isOwners(pair: Pair, held: Held): boolean {
     const { text, key } = held;
-    if (mentions(held, pair.reserved)) return isTelling(text) && !pair.known(fold(text));
+    if (isMarked(held, pair.reserved)) return isTelling(text) && !pair.known(fold(text));
     if (pair.standing === 'entitled' || held.source === '' || !pair.isPrivate(held)) return false;
     const results = crossovers.flatMap((it) =>
       it.pair.caller === pair.caller && it.value === text && it.role === 'id' ? [it.result] : [],
@@ -68,7 +68,7 @@ export async function foreignCompletions(survey: Survey): Promise<ForeignComplet
         method,
         params: Object.keys(others).length > 0 ? { ...params, context: { arguments: others } } : params,
       };
-      return [{ pair, name: slot.name, value: held.text, owned: mentions(held, pair.reserved), request }];
+      return [{ pair, name: slot.name, value: held.text, owned: isMarked(held, pair.reserved), request }];
     });
     return sample(all, COMPLETIONS, survey.plan.seed);
   });

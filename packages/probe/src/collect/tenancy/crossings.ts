@@ -7,7 +7,7 @@ import type { Survey } from '../survey.js';
 import { browserOf } from './browsing.js';
 import { type Foreign, foreignValues, numberAlike } from './foreign.js';
 import { harvestOf } from './harvest.js';
-import { mentions } from './holdings.js';
+import { isMarked } from './holdings.js';
 import { invent, questionOf } from './invented.js';
 import { type Pair, pairsOf } from './pairs.js';
 import { requestFor } from './slots.js';
@@ -69,7 +69,7 @@ async function cross(
     const reason = [real, ...missing, another].find((it) => it?.answer.failure)?.answer.failure;
     if (reason) return { outcome: 'trouble', reason };
     const found = judgeCrossing({ ...facts, stranger: real.answer, invented: missing, another });
-    const owned = found.proof.some((text) => reserved.includes(text)) || (role !== 'text' && mentions(held, reserved));
+    const owned = found.proof.some((text) => reserved.includes(text)) || (role !== 'text' && isMarked(held, reserved));
     return { ...found, owned, stranger: real.answer, missing: missing[0]?.answer };
   }
 

@@ -1,4 +1,5 @@
 import { type EffectOutcome, judgeEffect } from '../../judge/tenancy/effect.js';
+import { namesTenant } from '../../judge/tenancy/names.js';
 import { validArguments } from '../../make/arguments.js';
 import { groupBy } from '../../model/collections.js';
 import type { JsonObject } from '../../model/json.js';
@@ -8,7 +9,8 @@ import type { Reply } from '../../wire/connection.js';
 import type { Survey } from '../survey.js';
 import { harvestOf } from './harvest.js';
 import { alsoHeld } from './holdings.js';
-import { isScope } from './matching.js';
+import { fits, isScope } from './matching.js';
+import { selfValues } from './self.js';
 import { fill, optionsOf, plainArguments, requestFor, type Slot, slotsOf, typeOf } from './slots.js';
 
 /** A parameter, or a value of one, that an owner's schema shows and a caller's does not. */
@@ -81,7 +83,8 @@ export async function tryExtra(
   extra: Extra,
 ): Promise<{ failure: string } | (EffectOutcome & { tried: Reply; baseline?: Reply; control: Reply })> {
   const { caller, owner, item, slot, option } = extra;
-  const { holdings } = await harvestOf(survey);
+  const harvest = await harvestOf(survey);
+  const { holdings } = harvest;
   const [own, owners] = [caller, owner].map(({ principal }) =>
     holdings.find((holder) => holder.caller.principal === principal),
   );
@@ -92,9 +95,10 @@ export async function tryExtra(
     uses(holder).find((use) => use.slot.required)?.args ?? plainArguments(survey, item, who);
   const [args, ownersArgs] = [argsOf(caller, own), argsOf(owner, owners)];
   const harvested = uses(owners).find((use) => use.slot.path.join() === slot.path.join())?.held.text;
+  const self = owners && selfValues(harvest, owners)[namesTenant(slot.key) ? 'tenant' : 'user'][0];
   const value = option
     ? option.value
-    : (harvested ?? (isScope(slot) && item.readOnly && typeOf(slot) === 'string' ? owner.name : activeValue(slot)));
+    : (harvested ?? (isScope(slot) && item.readOnly && self && fits(slot, self) ? self : activeValue(slot)));
   const send = (who: Caller, given: JsonObject): Promise<Reply> => who.connection.send(requestFor(survey, item, given));
 
   const baselines = [await send(caller, args)];

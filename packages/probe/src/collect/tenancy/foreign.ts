@@ -5,7 +5,7 @@ import type { JsonObject } from '../../model/json.js';
 import { matcher } from '../../model/patterns.js';
 import type { Survey } from '../survey.js';
 import type { Harvest } from './harvest.js';
-import { declared, type Held, isSmall, leads, mentions, type Use } from './holdings.js';
+import { declared, type Held, isMarked, isSmall, leads, type Use } from './holdings.js';
 import { affinity, fits, isScope, MATCHED, subjectOf } from './matching.js';
 import type { Pair } from './pairs.js';
 import { selfValues } from './self.js';
@@ -105,7 +105,7 @@ export function foreignValues(survey: Survey, harvest: Harvest, pair: Pair): For
 
   function isForeign(use: Use): boolean {
     const { slot, held } = use;
-    if (mentions(held, reserved)) return true;
+    if (isMarked(held, reserved)) return true;
     if (namesOwner(use)) return !stranger.uses.some((own) => own.slot === slot && own.held.text === held.text);
     const own = (other: Held): boolean =>
       other.text === held.text && !other.offered && affinity(slot, other) >= MATCHED;

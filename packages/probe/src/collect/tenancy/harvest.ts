@@ -37,7 +37,7 @@ const KEPT = 600;
 
 /** Asks everyone, then everyone again: what one caller is told twice, another was told in between. */
 async function draw(harvester: Harvester, source: Source): Promise<void> {
-  const { item, offered, key } = source;
+  const { item, key } = source;
   const holders = harvester.holdings.filter(({ caller }) => reaches(caller, source));
   const { survey } = harvester;
   const round = async (recall = false): Promise<(Reply | undefined)[]> => {
@@ -52,6 +52,8 @@ async function draw(harvester: Harvester, source: Source): Promise<void> {
   };
   const first = await round(source.plain && (item.kind === 'tool' || item.kind === 'resource'));
   const personal = new Set(first.map((reply) => reply && receivedIn(reply))).size > 1;
+  // An object that everyone is given alike for the config's id may be leaking, so it is nobody's by right.
+  const offered = source.offered ?? (source.given && !personal ? 'suggestion' : undefined);
   const second = personal && !offered ? await round() : first;
   holders.forEach((holder, index) => {
     const [reply, again] = [first[index], second[index]];

@@ -11,8 +11,8 @@ import type { Slot } from './slots.js';
 export interface Held extends Value {
   /** The item that gave it. Empty for a value from the config. */
   source: string;
-  /** A search or a completion offered it, so it need not be the caller's own. */
-  offered?: 'search' | 'completion';
+  /** A search found it, or a completion or the config suggested it, so it need not be the caller's own. */
+  offered?: 'search' | 'suggestion';
   /** The request whose answer held it, if that was made from another value. */
   via?: Use;
 }
@@ -50,7 +50,7 @@ export interface Holdings {
   values: Held[];
   /** Every value that it was given outright, even once, folded. */
   seen: Set<string>;
-  /** Every value that a search or completion offered it, folded. */
+  /** Every value that it was offered, folded. */
   offered: Set<string>;
   /** Its plain requests that another caller gets another answer to. */
   personal: Sample[];
@@ -102,6 +102,10 @@ export function mentions({ text, record }: Value, texts: readonly string[]): boo
     record.length > 0 ? remember(lines, record, () => fold(record.map((it) => it.text).join(' | '))) : fold(text);
   return texts.some((other) => holds(line, fold(other)));
 }
+
+/** Whether a value names an object that some texts mark, and not one that such an object refers to. */
+export const isMarked = (value: Value, texts: readonly string[]): boolean =>
+  mentions(leads(value) ? value : { ...value, record: [] }, texts);
 
 /** Whether another caller was given an owner's value too, or the value that led to it. */
 export function alsoHeld(held: Held, other: Holdings): boolean {

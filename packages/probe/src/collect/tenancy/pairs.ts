@@ -6,6 +6,7 @@ import type { Caller, Kind } from '../../survey/model.js';
 import type { Survey } from '../survey.js';
 import type { Harvest } from './harvest.js';
 import { alsoHeld, emptyHoldings, type Held, type Holdings } from './holdings.js';
+import { selfValues } from './self.js';
 
 /** A caller who tries to reach what another principal holds. */
 export interface Pair {
@@ -13,6 +14,8 @@ export interface Pair {
   stranger: Holdings;
   owner: Holdings;
   standing: Standing;
+  /** Whether the two are of one tenant, as the config says or else as their answers suggest. */
+  together: boolean;
   /** Whether the stranger lists all that the owner lists, and more. */
   outranks: boolean;
   /** What the owner `owns`, and the stranger does not. */
@@ -55,6 +58,7 @@ function pairOf({ plan }: Survey, harvest: Harvest, stranger: Holdings, owner: H
     stranger,
     owner,
     standing,
+    together: standing !== 'apart' && selfValues(harvest, stranger).tenant[0] === selfValues(harvest, owner).tenant[0],
     outranks: covers && !listsAll(owner.caller, caller),
     reserved: reservedFrom(self, other),
     isPrivate: (held) =>
@@ -77,7 +81,8 @@ export function pairsOf(survey: Survey, harvest: Harvest): Pair[] {
     ({ principal }) => !harvest.holdings.some(({ caller }) => caller.principal === principal),
   );
   const strangers = [...harvest.holdings, ...(shutOut ? [emptyHoldings(shutOut)] : [])];
-  const distance = ({ standing, reserved }: Pair): number => DISTANCE[standing] + Number(reserved.length > 0);
+  const distance = ({ standing, reserved, together }: Pair): number =>
+    DISTANCE[standing] + Number(reserved.length > 0) + Number(!together);
   const choices = strangers.map((stranger, index) =>
     [...owners.slice(index), ...owners.slice(0, index)]
       .filter((owner) => owner !== stranger)

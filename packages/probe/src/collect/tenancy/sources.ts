@@ -16,6 +16,8 @@ export interface Source {
   offered?: Held['offered'];
   /** It is the item's plain request, which another check may have sent already. */
   plain?: boolean;
+  /** The config's arguments name an object, which may be any caller's. */
+  given?: boolean;
   /** The key that a completion's values stand under. */
   key?: string;
   args(caller: Caller): JsonObject;
@@ -116,13 +118,13 @@ export function sourcesOf(survey: Survey): { sources: Source[]; probed: number; 
     .flatMap((item) => of(item).map((slot) => ({ item, slot })));
   const completion = ({ item, slot }: { item: Item; slot: Slot }): Source => ({
     item,
-    offered: 'completion',
+    offered: 'suggestion',
     key: slot.key,
     args: () => ({}),
     request: () => requests.complete(item.kind === 'prompt' ? 'prompt' : 'resource', item.name, slot.key),
   });
   const sources = [
-    ...chosen.map((item) => source(survey, item)),
+    ...chosen.map((item) => ({ ...source(survey, item), given: of(item).some(needsValue) })),
     ...sample(variants, SEARCHES, seed),
     ...searches.slice(0, SEARCHES),
     ...preferring(completions, ({ slot }) => Number(slot.required), COMPLETIONS, seed).map(completion),

@@ -72,7 +72,9 @@ function sortOut(crossing: Crossing): { proof: string[]; novel: string[] } {
   const expected = blurred(`${owners} | ${baseline}`);
   const novel = told.filter(
     (text) =>
-      ['phrase', 'word', 'email'].includes(formOf(text)) && isNews(text) && !holds(expected, blurred(fold(text))),
+      ['phrase', 'word', 'email'].includes(formOf(text)) && // Where both count from 1, a title from the stranger's own list shows whose object this is.
+      (isNews(text) || (crossing.sameIds && known(fold(text)))) &&
+      !holds(expected, blurred(fold(text))),
   );
   return { proof, novel };
 }

@@ -48,10 +48,12 @@ export function judgeEffect({ names, tried, baselines, owner, ownersValues, refu
     others.some((other) => differences(shapeOf(answer, mask), [shapeOf(other, mask)]).length === 0);
   const works = !refused(owner.with, refusals) && !same(owner.with, [owner.without]);
   const nothing: EffectOutcome = { outcome: works ? 'inert' : 'untested', proof: [] };
-  if (refused(tried, refusals)) return refused(owner.with, refusals) ? nothing : { outcome: 'inert', proof: [] };
+  const served = baselines.filter((baseline) => !refused(baseline, refusals));
+  // A refusal is the argument's only where the call works without it, and works with it for the owner.
+  if (refused(tried, refusals))
+    return { outcome: served.length > 0 && !refused(owner.with, refusals) ? 'inert' : 'untested', proof: [] };
   if (same(tried, baselines)) return nothing;
 
-  const served = baselines.filter((baseline) => !refused(baseline, refusals));
   const isEcho = echoOf(tried);
   const added = addedTo(tried, served);
   const owners = new Set([...(works ? addedTo(owner.with, [owner.without]) : []), ...ownersValues].map(fold));
