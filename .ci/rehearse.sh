@@ -53,6 +53,6 @@ confined npx --no changeset version
 git diff --exit-code package.json
 confined npm run release -- --no-git-tag
 
-for folder in packages/probe suites packages/kit packages/adapter; do
+for folder in packages/probe suites packages/{kit,adapter,gateway}; do
   confined npm pack --loglevel warn --pack-destination "$tarballs" "$(node -p "const { name, version } = require('./$folder/package.json'); name + '@' + version")"
 done

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { describeExposure } from 'mcp-exposure/vitest';
 import { afterAll } from 'vitest';
-import { app } from './app.js';
+import { app, principals } from './app.js';
 
 const server = createServer(app.node).listen(0, '127.0.0.1');
 await once(server, 'listening');
@@ -10,8 +10,5 @@ afterAll(() => server.close().closeAllConnections());
 
 describeExposure({
   url: `http://127.0.0.1:${server.address().port}/mcp`,
-  principals: {
-    admin: { headers: { Authorization: 'Bearer admin-token' } },
-    viewer: { headers: { Authorization: 'Bearer viewer-token' }, hidden: { tools: ['shop-takings'] } },
-  },
+  principals,
 });

@@ -12,6 +12,11 @@ const accounts = new Map([
   ['Bearer viewer-token', { id: 'viewer' }],
 ]);
 
-export const app = createHttpHandler(defineServer({ id: 'shop', registry, log() {} }), {
-  authenticate: ({ headers }) => accounts.get(headers.get('authorization')),
-});
+export const authenticate = ({ headers }) => accounts.get(headers.get('authorization'));
+
+export const principals = {
+  admin: { headers: { Authorization: 'Bearer admin-token' } },
+  viewer: { headers: { Authorization: 'Bearer viewer-token' }, hidden: { tools: ['shop-takings'] } },
+};
+
+export const app = createHttpHandler(defineServer({ id: 'shop', registry, log() {} }), { authenticate });

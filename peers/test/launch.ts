@@ -6,11 +6,18 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
 import { inCheckout } from '../../fixtures/src/peers/launch.js';
+import { listen } from '../../fixtures/src/sdk/listen.js';
 
 export async function scratch() {
   const folder = await mkdtemp(join(tmpdir(), 'mcp-exposure-peer-'));
   onTestFinished(() => rm(folder, { recursive: true, force: true }));
   return folder;
+}
+
+export async function freePort() {
+  const { url, close } = await listen(() => {});
+  await close();
+  return new URL(url).port;
 }
 
 /** Runs a program until the test ends, with a home of its own. Resolves on the first line of stdout that matches. */

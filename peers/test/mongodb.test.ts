@@ -1,21 +1,18 @@
 import { createRequire } from 'node:module';
 import { expect, onTestFinished, test } from 'vitest';
 import { bareCommand, inCheckout } from '../../fixtures/src/peers/launch.js';
-import { listen } from '../../fixtures/src/sdk/listen.js';
 import { expectVerdict } from '../../fixtures/test/peers/verdict.js';
-import { launch, scratch } from './launch.js';
+import { freePort, launch, scratch } from './launch.js';
 import { hiddenTools, rawClient } from './raw.js';
 
 const script = inCheckout('peers/mongodb/node_modules/mongodb-mcp-server/dist/esm/index.js');
 const { MongoClient } = createRequire(script)('mongodb');
 
 async function mongod() {
-  const free = await listen(() => {});
-  await free.close();
-  const { host, port } = new URL(free.url);
+  const port = await freePort();
   const options = ['--bind_ip', '127.0.0.1', '--port', port, '--nounixsocket', '--dbpath', await scratch()];
   await launch(['mongod', ...options], /Waiting for connections/);
-  const url = `mongodb://${host}/?directConnection=true`;
+  const url = `mongodb://127.0.0.1:${port}/?directConnection=true`;
   const client = await MongoClient.connect(url);
   onTestFinished(() => client.close());
   await client.db('shop').collection('orders').insertOne({ item: 'tea' });
