@@ -45,6 +45,7 @@ const PASSING_FAULTS: readonly unknown[] = ['unavailable', 'dropped', 'crossed']
 const FIRST_SIGHTINGS = 10;
 /** How often an answer that looks like trouble must come while the sentinel is served. */
 const STRIKES = 3;
+const MOST_CHANGES = 2;
 const LONGEST_NOTICE = 1000;
 
 /** Most answers are results, whose wording nobody asks for. */
@@ -52,14 +53,20 @@ function lazyWording({ request }: Errand, reply: Reply): () => string {
   return () => remember(wordings, reply, () => wordingOf(reply, request.params));
 }
 
-export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason: string) => void): Line {
+/** `notices` are the wordings that a sentinel has had. All callers share them. */
+export function openLine(
+  traffic: Traffic,
+  sentinels: Sentinels,
+  notices: Set<string>,
+  giveUp: (reason: string) => void,
+): Line {
   /** By wording, the first tool that gave it as a result. */
   const results = new Map<string, unknown>();
   const inTurn = pLimit(1);
-  /** The wordings that came while the sentinel was not in trouble, with how it fared. */
+  /** The wordings that came while the sentinel was not in trouble, with how it fared if the request was wary. */
   const believed = new Map<string, Observation['sentinel']>();
-  /** The wordings of all errors so far, and those that the sentinel has had. */
-  const [sighted, notices] = [new Set<string>(), new Set<string>()];
+  /** The wordings of all errors so far. */
+  const sighted = new Set<string>();
   /** The requests that have been served. */
   const served = new Set<string>();
   /** The methods for which patience has run out, and that have not been served since. */
@@ -82,7 +89,8 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
     const wary = errand.wary || (good && isStock(errand, reply));
     if (good && !wary && notices.size === 0) return 0;
     if (notices.has(wording()) || (!good && served.has(key))) return STRIKES;
-    if (believed.has(wording()) || (!wary && (good || unimplemented(reply)))) return 0;
+    if ((errand.wary ? believed.get(wording()) : believed.has(wording())) || (!wary && (good || unimplemented(reply))))
+      return 0;
     if (!wary && sighted.size >= FIRST_SIGHTINGS && !sighted.has(wording())) return 0;
     return isDubious(reply) ? 2 : 1;
   }
@@ -102,12 +110,15 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
     return reason;
   }
 
-  function believe({ key }: Errand, reply: Reply, wording: string, sentinel?: Observation['sentinel']): void {
-    served.delete(key);
-    if (reply.failure) return;
+  function believe(errand: Errand, reply: Reply, sentinel?: Observation['sentinel']): Reply & Observation {
+    const wording = lazyWording(errand, reply)();
+    served.delete(errand.key);
+    if (reply.failure) return { ...reply, persistent: true };
     notices.delete(wording);
+    sighted.add(wording);
     // What every request gets may yet pass, so it is looked into each time.
-    if (sentinel !== 'same' || succeeded(reply)) believed.set(wording, sentinel);
+    if (sentinel !== 'same' || succeeded(reply)) believed.set(wording, errand.wary ? sentinel : believed.get(wording));
+    return { ...reply, sentinel };
   }
 
   /** The reply, if it needs no looking into. */
@@ -122,45 +133,37 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
     return reply;
   }
 
-  /** Sends again until one answer has come twice in a row, so that a single error costs no sentinel. */
-  async function twice(errand: Errand, first: Reply): Promise<Reply> {
-    let reply = first;
-    for (let again = 0; again < 2 && strikesFor(errand, reply) > 0; again++) {
-      const before = lazyWording(errand, reply)();
-      // A result is never thrown away for a repeat.
-      if (!errand.repeatable || (succeeded(reply) && !notices.has(before))) break;
-      reply = await errand.send();
-      if (lazyWording(errand, reply)() === before) break;
-    }
-    return reply;
-  }
-
+  /**
+   * An answer is believed once it has come on both sides of a sentinel that was served, or several times so if it looks
+   * like trouble. The end of a burst, or of a rate limit's window, would change it.
+   */
   async function lookInto(errand: Errand, first: Reply): Promise<Reply & Observation> {
-    const { request, repeatable } = errand;
+    const { request, repeatable, wary } = errand;
     const wait = backoff(traffic, down, request.method);
-    for (let [strikes, next] = [0, first]; ; next = await errand.send()) {
-      const reply =
-        down.size > 0 && (next.failure || notices.has(lazyWording(errand, next)())) ? next : await twice(errand, next);
-      if (atFaceValue(errand, reply)) return reply;
-      const wording = lazyWording(errand, reply);
-      const needed = strikesFor(errand, reply);
-      if (!reply.failure) sighted.add(wording());
-      const reading = await sentinels.read(request.method, wording());
+    let before: { wording: string; sentinel: Observation['sentinel']; strikes: number } | undefined;
+    // Most failures are single, and cost no sentinel.
+    let reply = first.failure && repeatable && down.size === 0 ? await errand.send() : first;
+    for (let changes = 0; !atFaceValue(errand, reply); reply = await errand.send()) {
+      const wording = lazyWording(errand, reply)();
+      // An error whose words are never the same twice is an answer all the same.
+      if (before && before.wording !== wording && changes++ < MOST_CHANGES) before = undefined;
+      if (before && before.strikes >= strikesFor(errand, reply)) return believe(errand, reply, before.sentinel);
+
+      const good = succeeded(reply);
+      const closely = !good && (wary || reply.failure || request.method.endsWith('/list'));
+      const reading = await sentinels.read(request.method, wording, closely ? 2 : 1);
+      if (reading) takeNote(reading);
       const trouble = reading ? 'trouble' in reading && reading.trouble : reply.failure && reply;
       const sentinel = reading && 'sentinel' in reading ? reading.sentinel : 'none';
-      if (reading) takeNote(reading);
-      if (!repeatable) {
-        const spoilt = trouble || reply.failure || notices.has(wording());
-        return spoilt
-          ? { ...reply, failure: `${complaint(reply)}; a call that writes is not sent again` }
-          : { ...reply, sentinel };
-      }
+      const spoilt = trouble || reply.failure || notices.has(wording);
+      if (!repeatable && !spoilt) return { ...reply, sentinel };
+      if (!repeatable) return { ...reply, failure: `${complaint(reply)}; a call that writes is not sent again` };
+      // A result is never thrown away for a repeat.
+      if (good && !spoilt) return believe(errand, reply, sentinel);
       if (trouble && !wait(trouble, !reading)) return { ...reply, failure: stopped(trouble) };
-      strikes = trouble ? 0 : strikes + 1;
-      if (strikes < needed && (trouble || !succeeded(reply) || notices.has(wording()))) continue;
-      believe(errand, reply, wording(), sentinel);
-      return { ...reply, sentinel, persistent: reply.failure !== undefined };
+      before = trouble ? undefined : { wording, sentinel, strikes: (before?.strikes ?? 0) + 1 };
     }
+    return reply;
   }
 
   async function deliver(errand: Errand): Promise<Reply & Observation> {
@@ -172,7 +175,7 @@ export function openLine(traffic: Traffic, sentinels: Sentinels, giveUp: (reason
   return {
     deliver,
     suspects: (errand, reply) => strikesFor(errand, reply) > 0,
-    believe: (errand, reply) => believe(errand, reply, lazyWording(errand, reply)()),
+    believe,
     isNotice: (wording) => notices.size > 0 && notices.has(wording()),
     async recover(method, wording) {
       const wait = backoff(traffic, down, method);

@@ -50,6 +50,7 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
   const { discover, getInfo, execute } = plan.abilities;
   const callers = new Map<Principal, Map<boolean, { line: Line; sentinels: Sentinels; main: Login }>>();
   const listeners = new Map<Login, number>();
+  const notices = new Set<string>();
   let stage: Played[] | undefined;
 
   async function carry(connection: Connection, request: McpRequest, options?: SendOptions): Promise<Reply> {
@@ -69,7 +70,7 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
         (request) => carry(caller.main.connection, request),
         (method) => path.candidates(caller.main.connection, method),
       );
-      return { main, sentinels, line: openLine(traffic, sentinels, (reason) => path.lapses.push(reason)) };
+      return { main, sentinels, line: openLine(traffic, sentinels, notices, (reason) => path.lapses.push(reason)) };
     });
     if (main.admitted && !caller.main.admitted) caller.main = main;
     return caller;
@@ -149,6 +150,9 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
       const state = await line.recover(errand.request.method, wordingOf(reply, errand.request.params));
       if (state === 'down' || played.some(({ errand }) => !errand.repeatable)) return undefined;
       steady = state === 'steady' ? steady + 1 : 0;
+      // A scene may need more of a rate limit's allowance at once than the sentinel did.
+      if (takes > 0 && (state === 'recovered' || reply.fault === 'unavailable'))
+        traffic.holdOff(Math.min(10 * 3 ** takes, plan.limits.retryMs));
       // It comes again while the sentinel is served, so it is the scene's own outcome.
       if (steady < (odd.some(({ reply }) => reply.failure) ? 4 : 2)) continue;
       for (const { line, errand, reply } of odd) line.believe(errand, reply);

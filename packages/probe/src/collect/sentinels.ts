@@ -15,8 +15,11 @@ export type Reading = { trouble: Observation; replaced?: boolean } | { sentinel:
 export interface Sentinels {
   /** Takes note of a list, which is the sentinel for its own method and for those that have none. */
   listed(request: McpRequest, answer: Observation): void;
-  /** Sends the sentinel for a method, to learn whether an answer with this wording was about its item. */
-  read(method: string, wording?: string): Promise<Reading | undefined>;
+  /**
+   * Sends the sentinel for a method, to learn whether an answer with this wording was about its item. A rate limit
+   * that lets the odd request through does not let it through several `times` running.
+   */
+  read(method: string, wording?: string, times?: number): Promise<Reading | undefined>;
 }
 
 interface Known {
@@ -59,6 +62,27 @@ export function keepSentinels(
     return wordings;
   }
 
+  async function readOnce(method: string, wording?: string): Promise<Reading | undefined> {
+    const own = known.get(method);
+    if (own) {
+      const seen = await reading(own);
+      if (showsTrouble(seen, wording)) {
+        if (!seen.now.failure) await recruit(method, wordingOf(seen.now, seen.params));
+        const now = known.get(method)?.request;
+        return { trouble: seen.now, replaced: !isDeepStrictEqual(now, own.request) };
+      }
+      return { sentinel: wordingOf(seen.now, seen.params) === wording ? 'same' : 'served' };
+    }
+    const wordings = await recruit(method, wording);
+    if (known.has(method)) return { sentinel: 'served' };
+    if (!cheapest) return undefined;
+    const seen = await reading(cheapest);
+    if (showsTrouble(seen, wording)) return { trouble: seen.now };
+    // A visible item that fails in its own way still shows that the server tells items apart.
+    if (wordings.length === 0) return { sentinel: 'none' };
+    return { sentinel: wordings.every((said) => said === wording) ? 'same' : 'served' };
+  }
+
   return {
     listed(request, answer) {
       if (answer.failure || known.has(request.method)) return;
@@ -66,25 +90,12 @@ export function keepSentinels(
       if (succeeded(answer)) known.set(request.method, list);
       if (!cheapest || cost(list) < cost(cheapest)) cheapest = list;
     },
-    async read(method, wording) {
-      const own = known.get(method);
-      if (own) {
-        const seen = await reading(own);
-        if (showsTrouble(seen, wording)) {
-          if (!seen.now.failure) await recruit(method, wordingOf(seen.now, seen.params));
-          const now = known.get(method)?.request;
-          return { trouble: seen.now, replaced: !isDeepStrictEqual(now, own.request) };
-        }
-        return { sentinel: wordingOf(seen.now, seen.params) === wording ? 'same' : 'served' };
+    async read(method, wording, times = 1) {
+      let reading = await readOnce(method, wording);
+      for (let time = 1; time < times && reading && 'sentinel' in reading && reading.sentinel === 'served'; time++) {
+        reading = await readOnce(method, wording);
       }
-      const wordings = await recruit(method, wording);
-      if (known.has(method)) return { sentinel: 'served' };
-      if (!cheapest) return undefined;
-      const seen = await reading(cheapest);
-      if (showsTrouble(seen, wording)) return { trouble: seen.now };
-      // A visible item that fails in its own way still shows that the server tells items apart.
-      if (wordings.length === 0) return { sentinel: 'none' };
-      return { sentinel: wordings.every((said) => said === wording) ? 'same' : 'served' };
+      return reading;
     },
   };
 }

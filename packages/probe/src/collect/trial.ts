@@ -165,6 +165,7 @@ export async function tryAll(survey: Survey, attempts: readonly Attempt[]): Prom
       const trial = known(attempt);
       return !trial || (!writes(survey, attempt) && discredited(survey, trial));
     });
+    if (fresh.some(known)) survey.memory.precedents.clear();
     // One caller's requests never overlap another's here, so a fault in overlap cannot show up as one in enforcement.
     for (const all of groupBy(fresh, ({ target }) => target.caller).values()) {
       const distinct = [...groupBy(all, (it) => (it.send ? it : keys.get(it))).values()].map(([first]) => first);

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { complaint, isGated, needsLogin, succeeded, unimplemented } from '../judge/answer.js';
-import type { JsonObject } from '../model/json.js';
+import { dig, type JsonObject } from '../model/json.js';
 import { type Plan, type Principal, SetupError } from '../model/plan.js';
 import { endpointOf } from '../wire/connection.js';
 import { type Login, login, negotiate, whyNotAdmitted } from '../wire/login.js';
@@ -17,8 +17,15 @@ function cannotLogIn(principal: Principal, cause: string): SetupError {
   return new SetupError(`principal "${principal.name}" cannot log in${where}: ${cause}`);
 }
 
+/** A rate limit can come as an error in a good response, even to a handshake. */
+const LOGIN_WAITS_MS = [100, 400, 1600];
+
 /** A login for each era that the server speaks to this principal. An anonymous caller's may be refusals. */
-async function logins(traffic: Traffic, principal: Principal): Promise<{ kept: Login[]; declined?: Login }> {
+async function logins(
+  traffic: Traffic,
+  principal: Principal,
+  waits = LOGIN_WAITS_MS,
+): Promise<{ kept: Login[]; declined?: Login }> {
   const older = await negotiate(traffic, principal);
   const { fault, failure } = older.hello;
   if (fault === 'throttled') throw new Throttled(failure);
@@ -29,6 +36,17 @@ async function logins(traffic: Traffic, principal: Principal): Promise<{ kept: L
   if (newer.hello.fault === 'throttled') throw new Throttled(newer.hello.failure);
   if (principal.anonymous) return { kept: [older, newer] };
   const admitted = [older, newer].filter((attempt) => attempt.admitted);
+  const [wait = Number.POSITIVE_INFINITY, ...later] = waits;
+  if (
+    admitted.length === 0 &&
+    older.hello.status === 200 &&
+    dig(older.hello.response, 'error') &&
+    wait <= traffic.limits.retryMs
+  ) {
+    await Promise.all([older, newer].map(({ connection }) => connection.close()));
+    traffic.holdOff(wait);
+    return logins(traffic, principal, later);
+  }
   if (admitted.length === 0) throw cannotLogIn(principal, whyNotAdmitted(needsLogin(newer.hello) ? newer : older));
   for (const attempt of [older, newer].filter((other) => !other.admitted)) {
     const { status = 0, fault, protocol, transport } = attempt.hello;
