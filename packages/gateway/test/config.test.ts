@@ -40,6 +40,8 @@ const callers = (text) => `${UPSTREAM}roles: { r: {} }\ncallers:\n  ${text}`;
 test.for([
   [Buffer.from(`\ufeff${UPSTREAM}`, 'utf16le'), 'yaml: is not UTF-8. Save it with the encoding UTF-8'],
   [Buffer.from(`# K\xf6ln\n${UPSTREAM}`, 'latin1'), 'yaml: is not UTF-8'],
+  [`\`\`\`yaml\n${UPSTREAM}`, 'yaml:1: remove the ``` lines'],
+  [`version:\u00a01\n${UPSTREAM}`, 'yaml:1: this line has a non-breaking space'],
   ['listen: 3000', 'yaml: upstream: needs a value'],
   [`${UPSTREAM}version: 2`, 'yaml:2: version: this gateway reads version 1'],
   [`${UPSTREAM}listen: http://localhost:3000`, 'yaml:2: listen: must be HOST:PORT'],

@@ -3,7 +3,6 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { memoryStore } from '@mcp-exposure/adapter';
 import { onTestFinished, vi } from 'vitest';
 import { createGateway } from '../src/index.js';
 
@@ -45,11 +44,6 @@ export async function start(config, options) {
   );
   onTestFinished(gateway.close);
   return { gateway, logs, events, url: await gateway.listen() };
-}
-
-/** Two gateways on one store. */
-export function startPair(config, store = memoryStore()) {
-  return Promise.all([1, 2].map(() => start({ ...config, id: 'pair' }, { store })));
 }
 
 /** Collects the messages of a response, whether it is JSON or a stream. */

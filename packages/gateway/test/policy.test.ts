@@ -1,9 +1,10 @@
 import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
+import { NO_REDIS, startRedis } from '../../adapter/test/replicas/processes.js';
 import { createGateway } from '../src/index.js';
-import { clientOf, collect, connect, ERAS, eventually, fileWith, policy, start, startPair } from './harness.js';
+import { clientOf, collect, connect, ERAS, eventually, fileWith, policy, start } from './harness.js';
 import { event, openStream, said, startUpstream, tool } from './upstream.js';
 
 async function setUp(change = () => {}, on = {}) {
@@ -148,7 +149,9 @@ test('on a shared credential a stream gets no stray log line, and no update of w
   await eventually(() => expect(messages.map(({ params }) => params)).toEqual([{ uri: 'doc://public/faq' }]));
 });
 
-test('two gateways on one store serve one session, its questions and its pause', async () => {
+test.skipIf(NO_REDIS)('two gateways on one Redis serve one session, its questions and its pause', async () => {
+  const redis = await startRedis();
+  onTestFinished(redis.close);
   const upstream = await startUpstream({
     'tools/call'({ response }) {
       openStream(response);
@@ -156,7 +159,9 @@ test('two gateways on one store serve one session, its questions and its pause',
       return true;
     },
   });
-  const [first, second] = await startPair({ ...policy(), upstream: { url: upstream.url } });
+  const [first, second] = await Promise.all(
+    [1, 2].map(() => start({ ...policy(), upstream: { url: upstream.url }, id: 'pair', store: redis.url })),
+  );
   const ada = await connect(first.url, 'ada');
   const messages = [];
   void collect(await ada.begin('tools/call', { name: 'search' }), messages).catch(() => {});

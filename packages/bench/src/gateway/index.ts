@@ -39,15 +39,16 @@ async function served(client: Client, ask: Ask): Promise<void> {
 
 async function costOf(proxy: Running, asks: Ask[], { roundMs, warmUpMs }: Effort): Promise<() => Promise<Cost>> {
   const client = await connect(await proxy.ask('url'), 'viewer-0', '2025-11-25');
-  async function over(ms: number): Promise<Cost> {
+  async function over(ms: number, least = 1): Promise<Cost> {
     const [cpu, wall] = [await proxy.ask('cpuMs'), performance.now()];
     let count = 0;
-    for (; count === 0 || performance.now() < wall + ms; count += asks.length) {
+    for (; count < least || performance.now() < wall + ms; count += asks.length) {
       for (const ask of asks) await served(client, ask);
     }
     return { wall: (performance.now() - wall) / count, cpu: ((await proxy.ask('cpuMs')) - cpu) / count };
   }
-  await over(warmUpMs);
+  // By count too, since on a slow machine the time would pass before the code is compiled.
+  await over(warmUpMs, 2 * warmUpMs);
   return () => over(roundMs);
 }
 

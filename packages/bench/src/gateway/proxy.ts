@@ -30,10 +30,7 @@ async function command(entry: string, path: string, ...args: string[]): Promise<
 
 const PROXIES = {
   async gateway() {
-    const [{ createGateway }, { memoryStore }] = await Promise.all([
-      import('@mcp-exposure/gateway'),
-      import('@mcp-exposure/adapter'),
-    ]);
+    const { createGateway } = await import('@mcp-exposure/gateway');
     const names = Array.from({ length: Number(callers) }, (_, index) => `viewer-${index}`);
     const viewer = {
       tools: ['shop-find-*'],
@@ -46,7 +43,7 @@ const PROXIES = {
       callers: Object.fromEntries(names.map((token) => [token, { token, roles: ['viewer'] }])),
       roles: { viewer },
     };
-    await (await createGateway(config, { store: memoryStore() })).listen();
+    await (await createGateway(config)).listen();
   },
   'bare proxy': async () => (await import('./bare.js')).bareProxy(target[0]).listen(),
   'passthrough-mcp-server'() {

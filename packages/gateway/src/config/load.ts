@@ -92,6 +92,9 @@ function readYaml(file: string): { written: GatewayConfig; locate: Locate } {
 /** Never quotes the line, which may hold a credential. */
 function causeOf({ code, message, pos }: YAMLError, text: string): string {
   if (text.startsWith('${', pos[0] - 1)) return 'inside { } or [ ], a value that holds ${NAME} needs quotes';
+  const line = text.slice(text.lastIndexOf('\n', pos[0]) + 1).split('\n', 1)[0] ?? '';
+  if (line.startsWith('```')) return 'remove the ``` lines around the config';
+  if (line.includes('\u00a0')) return 'this line has a non-breaking space. Type a plain one';
   if (code === 'BAD_ALIAS' || code === 'TAG_RESOLVE_FAILED') return 'a value that starts with * or ! needs quotes';
   return message.replace(/: .*/s, '');
 }

@@ -2,8 +2,9 @@ import type { Caller, Entry, Filter, Link } from '@mcp-exposure/adapter/filter';
 import type { Callers } from '../callers/callers.js';
 import type { GatewayConfig } from '../config/types.js';
 import type { Rules } from '../policy/rules.js';
-import type { Connection, Handshake } from '../upstream/connection.js';
+import type { Connection } from '../upstream/connection.js';
 import type { Connections } from '../upstream/connections.js';
+import type { Handshake } from '../upstream/opening.js';
 import type { Json } from '../upstream/transport.js';
 import type { Activity } from './activity.js';
 

@@ -1,4 +1,5 @@
-import { type Connection, type Opening, openConnection, type Surroundings } from './connection.js';
+import { type Connection, openConnection } from './connection.js';
+import type { Opening, Surroundings } from './opening.js';
 
 /** The connections of one gateway, bounded in number and in age. Only a child's state is lost with one. */
 export interface Connections {

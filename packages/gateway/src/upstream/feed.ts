@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Listener } from './exchange.js';
 
 const BACKLOG = 16;
+const OPEN_WAIT_MS = 1000;
 
 /** Opens the upstream's stream, and resolves when it ends: to `false` if the upstream offers none. */
 type Open = (listener: Listener, signal: AbortSignal, onOpen: () => void) => Promise<boolean>;
@@ -39,6 +41,7 @@ export function createFeed(open: Open, onGap: () => void): Feed {
         client?.leave(error);
       }
       open(hear, controller.signal, onOpen).then((was) => {
+        if (controller.signal.aborted) return;
         offered = was;
         if (!was) return onOpen();
         onGap();
@@ -81,7 +84,8 @@ export function createFeed(open: Open, onGap: () => void): Feed {
         client?.leave(undefined, true);
         client = { listener, leave };
         signal.addEventListener('abort', gone);
-        void start().then(() => {
+        // Some servers send no headers before their first event.
+        void Promise.race([start(), sleep(OPEN_WAIT_MS, undefined, { ref: false })]).then(() => {
           onOpen();
           // Over stdio, behind the answer to the handshake.
           setImmediate(() => unanswered.splice(0).map((asked) => hear(...asked)));

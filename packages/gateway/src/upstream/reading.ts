@@ -10,7 +10,8 @@ export const isObject = (value: unknown): value is Json =>
 export function redact(text: string, secrets: readonly string[]): string {
   return secrets.reduce((rest, secret) => {
     const written = JSON.stringify(secret).slice(1, -1);
-    return rest.replaceAll(written, '[redacted]').replaceAll(written.replaceAll('/', '\\/'), '[redacted]');
+    const plain = rest.replaceAll(written, '[redacted]');
+    return written.includes('/') ? plain.replaceAll(written.replaceAll('/', '\\/'), '[redacted]') : plain;
   }, text);
 }
 
@@ -48,12 +49,21 @@ function parse(text: string): Message {
   if (typeof method === 'string') return { id, method, params: isObject(params) ? params : undefined };
   if (isObject(result) && error == null) return { id, result };
   if (result == null && Number.isInteger(error?.code) && typeof error?.message === 'string') {
-    const data = TRACE.test(JSON.stringify(error.data) ?? '') ? undefined : error.data;
-    return { id, error: { code: error.code, message: error.message.split(TRACE, 1)[0] || 'Internal error', data } };
+    const data = TRACE.test((JSON.stringify(error.data) ?? '').slice(0, SEARCHED)) ? undefined : error.data;
+    return {
+      id,
+      error: {
+        code: error.code,
+        message: error.message.slice(0, SEARCHED).split(TRACE, 1)[0] || 'Internal error',
+        data,
+      },
+    };
   }
   throw unreadable('it is not a JSON-RPC message');
 }
 
+/** An error may repeat whatever a caller sent, and the search is not cheap. */
+const SEARCHED = 50_000;
 /** Where a stack trace starts, in Python, PHP, Go, Rust, Ruby, and the languages that write "at": as text or as JSON. */
 const TRACE =
   /Traceback \(most recent|File \\?".{1,300}", line \d|Stack trace:|#0 \S{1,300}\(\d+\)|goroutine \d+ \[|stack backtrace:|\S{1,300}\.rb:\d+:in |(?:\n|\\n|")(?: |\t|\\t){0,8}at [^\n]{1,300}?(?::\d+[:)]|:line \d)|"(?:stack|stack_?[tT]race|trace|traceback)":/;
