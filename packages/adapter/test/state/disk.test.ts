@@ -6,8 +6,10 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   statSync,
+  symlinkSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
@@ -15,6 +17,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { diskStore } from '@mcp-exposure/adapter';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { assignSlots } from '../../src/state/roster.js';
 import { ability, codeOf, serve } from '../core/harness.js';
 import { stop } from '../replicas/processes.js';
 
@@ -26,16 +29,16 @@ function temporary() {
 const open = (directory) =>
   serve((registry) => registry.ability(ability('shop/list')), { store: diskStore({ directory }) });
 
-test('by default, settings outlive a killed process, apart for each application, server and guard', async () => {
+test('by default, settings outlive a killed process, apart for each application, server and guard, and follow a move', async () => {
   const home = temporary();
   for (const name of ['one', 'two']) {
     mkdirSync(join(home, name));
     writeFileSync(join(home, name, 'package.json'), '{ "name": "server", "type": "module" }');
     writeFileSync(join(home, name, 'main.js'), `import '${new URL('application.js', import.meta.url)}';`);
   }
-  async function run(name, controls = [], { cwd = home, ...env } = {}) {
+  async function run(name, controls = [], { cwd = home, script = 'main.js', ...env } = {}) {
     const options = { cwd, env: { HOME: home, USERPROFILE: home, ...env }, stdio: ['pipe', 'pipe', 'inherit'] };
-    const child = spawn(process.execPath, [join(home, name, 'main.js'), JSON.stringify(controls)], options);
+    const child = spawn(process.execPath, [join(home, name, script), JSON.stringify(controls)], options);
     const [line] = await once(child.stdout, 'data');
     await stop(child);
     return JSON.parse(line);
@@ -52,6 +55,30 @@ test('by default, settings outlive a killed process, apart for each application,
   expect(restarted).toEqual({ ...untouched, shop: ['write', true, false], first: ['admin', true, true] });
   expect(other).toEqual(untouched);
   expect(readdirSync(join(home, '.local/state/mcp-exposure'))).toEqual([expect.stringMatching(/^one-/)]);
+
+  // The folder moves behind a link, and the script is renamed.
+  renameSync(join(home, 'one'), join(home, 'v1'));
+  renameSync(join(home, 'v1/main.js'), join(home, 'v1/index.js'));
+  symlinkSync(join(home, 'v1'), join(home, 'current'), 'junction');
+  expect(await run('v1', [], { script: 'index.js' })).toEqual(restarted);
+  // The link moves on, while the old release is kept.
+  rmSync(join(home, 'current'));
+  symlinkSync(join(home, 'two'), join(home, 'current'), 'junction');
+  expect(await run('two')).toEqual(restarted);
+});
+
+test.each([
+  ['swapped', 'ab', 'ba', [2, 1]],
+  ['alike', 'aa', 'aa', [1, 2]],
+  ['edited', 'ab', 'xb', [1, 2]],
+  ['swapped and one edited', 'ab', 'bx', [2, 1]],
+  ['joined by another', 'ab', 'xab', [3, 1, 2]],
+  ['left by one', 'ab', 'b', [2]],
+])('guards without an id keep their settings when they are %s', (_, before, after, slots) => {
+  const made = (letters) => [...letters].map((options, order) => ({ order, options }));
+  const guards = made(after);
+  assignSlots(guards, assignSlots(made(before), []));
+  expect(guards.map(({ slot }) => slot)).toEqual(slots);
 });
 
 test("nothing is written until a control is used, and then only for the process's user", async () => {
