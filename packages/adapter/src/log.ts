@@ -22,7 +22,7 @@ export const logToStderr: Log = ({ error, ...entry }) => {
 export function neverThrowing(log: Log): Log {
   return (entry) => {
     try {
-      log(entry);
+      Promise.resolve(log(entry)).catch(() => logToStderr(entry));
     } catch {
       logToStderr(entry);
     }

@@ -125,7 +125,7 @@ const URI_IN: Record<string, (part: Json) => unknown> = {
 };
 
 /** Drops the links to the server's hidden resources, and embedded copies of them. A link to anywhere else stays. */
-async function withoutHiddenResources(caller: Caller, result: Json, judged?: unknown): Promise<Json> {
+export async function withoutHiddenResources(caller: Caller, result: Json, judged?: unknown): Promise<Json> {
   let shown = result;
   for (const [member, uriIn] of Object.entries(URI_IN)) {
     const parts = arrayIn(result[member]);
@@ -133,7 +133,8 @@ async function withoutHiddenResources(caller: Caller, result: Json, judged?: unk
     const naming = parts.filter((part) => typeof uriOf(part) === 'string' && uriOf(part) !== judged);
     if (naming.length === 0) continue;
     const hidden = new Set(naming);
-    for (const part of await withoutWithheld(caller, naming, uriOf)) hidden.delete(part);
+    const passed = await withoutWithheld(caller, naming, uriOf);
+    for (const part of (await caller.catalog.permitted?.(passed, uriOf)) ?? passed) hidden.delete(part);
     shown = { ...shown, [member]: parts.filter((part) => !hidden.has(part)) };
   }
   // A finished task carries its call's result.

@@ -20,13 +20,15 @@ export interface AuditEvent {
   reason?: string;
   /** The gate that withheld the item, if one did. */
   gate?: GateName;
+  /** The call was only previewed, for want of a confirmation. */
+  previewed?: true;
 }
 
 /** Receives each decision. Nothing waits for it, and if it fails the log says so. */
 export type Audit = (event: AuditEvent) => unknown;
 
 /** What a request came to. Whatever decides something about it notes that here. */
-export type Decision = Pick<AuditEvent, 'kind' | 'name' | 'reason' | 'gate'>;
+export type Decision = Pick<AuditEvent, 'kind' | 'name' | 'reason' | 'gate' | 'previewed'>;
 
 export type Auditor = (event: Omit<AuditEvent, 'time' | 'serverId'>) => void;
 

@@ -25,6 +25,8 @@ export interface Listing {
 
 /** All that a server has, hidden or not. It may differ from caller to caller. */
 export interface Catalog {
+  /** The values whose URI the server itself lets this caller read, if it can tell without reading. */
+  permitted?<T>(values: readonly T[], uriOf: (value: T) => string): Promise<T[]>;
   /** In the server's order. Work is saved while the same array comes back. */
   entries(kind: Kind): Awaitable<readonly Entry[]>;
   /** A resource goes by its normal URI. */

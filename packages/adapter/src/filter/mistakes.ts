@@ -1,6 +1,7 @@
 import type { Log } from '../log.js';
 import type { Item } from '../policy/item.js';
 import { nearlyMatches } from '../policy/near-miss.js';
+import { inOtherNotations } from '../policy/notations.js';
 import { compilePatterns, TAG } from '../policy/patterns.js';
 import type { Rule } from '../policy/policy.js';
 import type { Kind } from '../protocol/methods.js';
@@ -27,12 +28,27 @@ export function findMistake(
   const underTemplate = entries.some((entry) => mayServe(entry, pattern));
   // A wildcard under a template is about the URIs that it serves, however like an entry's they look.
   if (underTemplate && pattern.includes('*')) return undefined;
+  const misread = writtenOtherwise(pattern, entries, underTemplate);
+  if (misread) return misread;
   const found = entries.flatMap((entry) => {
     const meant = underTemplate && entry.template ? undefined : meantBy(pattern, near, entry);
     return meant === undefined ? [] : [{ meant, item: entry.item }];
   });
   if (found[0]) return { meant: found[0].meant, items: found.map(({ item }) => item) };
   return underTemplate ? undefined : 'unmatched';
+}
+
+/** What a pattern would match in another notation, with its namespace, or as the start of a URI. */
+function writtenOtherwise(pattern: string, entries: readonly Entry[], underTemplate: boolean): Mistake | undefined {
+  const items = entries.map(({ item }) => item);
+  const matching = (patterns: string[]): Item[] => items.filter(compilePatterns(patterns, 'A pattern'));
+  const readings = underTemplate && !pattern.includes('/:') ? [] : inOtherNotations(pattern);
+  if (!underTemplate && /:\/\/[^/{][^{]*$/.test(pattern)) readings.push(pattern.replace(/\/?$/, '/*'));
+  const meant = readings.find((reading) => matching([reading]).length > 0);
+  if (meant) return { meant, items: matching(readings) };
+
+  const abilities = items.filter(({ kind, alias }) => kind === 'tool' && alias?.endsWith(`/${pattern}`));
+  return abilities[0] && { meant: abilities[0].alias as string, items: abilities };
 }
 
 function meantBy(pattern: string, near: ReturnType<typeof nearlyMatches>, { item, listed }: Entry): string | undefined {

@@ -5,6 +5,7 @@ import { createFilter, type Filter } from '../filter/filter.js';
 import { findMistake } from '../filter/mistakes.js';
 import type { Log } from '../log.js';
 import { identify } from '../policy/identify.js';
+import { assertFlags, assertObject } from '../policy/keys.js';
 import type { Policy } from '../policy/policy.js';
 import type { Principal } from '../policy/principal.js';
 import type { Kind } from '../protocol/methods.js';
@@ -44,8 +45,8 @@ export interface GuardOptions extends GuardPolicy {
 /** A compiled policy with its owner's controls. Any number of servers can share one. */
 export interface Guard extends Omit<Controls, 'resourceUpdated'> {
   /**
-   * Replaces the policy and `items` in this process, from the next request, and tells the callers whose lists change.
-   * If the new one is wrong, this rejects and the old one stays.
+   * Replaces the policy in this process, from the next request, and tells the callers whose lists change. `items` stay
+   * unless it has its own. If the new one is wrong, this rejects and the old one stays.
    */
   setPolicy(policy: GuardPolicy): Promise<void>;
 }
@@ -98,6 +99,8 @@ type Place = { id: string; store?: Store };
 
 function compile(options: GuardOptions, place: (options: GuardOptions) => Place): Rules & Pick<Guard, 'setPolicy'> {
   if (typeof options !== 'object' || options === null) throw new TypeError('guard() needs a policy.');
+  assertObject(options, 'guard(): the policy');
+  assertFlags(options, ['siteInfo'], 'guard()');
   const { authenticate, siteInfo, id: _id, store: _store, log, audit, limits, ...given } = options;
   if ('authenticate' in options && typeof authenticate !== 'function') {
     throw new TypeError('guard(): "authenticate" must be a function.');
@@ -124,7 +127,8 @@ function compile(options: GuardOptions, place: (options: GuardOptions) => Place)
       return principalOf(credentials, Object.values(filter.policy.scopes), current.tiered);
     },
     async setPolicy(replacement) {
-      const next = split(replacement);
+      assertObject(replacement, 'guard(): the policy');
+      const next = split(replacement, current.traits);
       const entriesOf = (kind: Kind): readonly Entry[] | undefined => rules.known?.(kind, next.traits);
       const onSet = (): void => {
         current = next;
@@ -135,8 +139,11 @@ function compile(options: GuardOptions, place: (options: GuardOptions) => Place)
   return rules;
 }
 
-function split({ items = {}, ...policy }: GuardPolicy): { policy: Policy; traits: CompiledTraits; tiered: boolean } {
-  const traits = compileTraits(items);
+function split(
+  { items, ...policy }: GuardPolicy,
+  kept = compileTraits({}),
+): { policy: Policy; traits: CompiledTraits; tiered: boolean } {
+  const traits = items === undefined ? kept : compileTraits(items);
   return {
     policy: { ...policy, tier: policy.tier ?? 'admin' },
     traits,

@@ -1,5 +1,5 @@
 import type { Item } from '../policy/item.js';
-import { assertKeys } from '../policy/keys.js';
+import { assertKeys, assertObject } from '../policy/keys.js';
 import { assertStrings } from '../policy/patterns.js';
 import type { Rule } from '../policy/policy.js';
 import { assertTier, TIERS, type Tier } from '../policy/tiers.js';
@@ -34,6 +34,7 @@ const MAX_REMEMBERED = 50_000;
 const NONE: Merged = { tags: [] };
 
 export function compileTraits(items: Readonly<Record<string, Traits>>): CompiledTraits {
+  assertObject(items, 'guard(): "items"');
   const keys = Object.entries(items)
     .map(([pattern, traits]): Key => ({ pattern, pieces: pattern.split('*'), ...checked(pattern, traits) }))
     .sort(bySpecificity);

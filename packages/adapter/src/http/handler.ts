@@ -96,7 +96,12 @@ export function serveOverHttp<Server extends Routed>(
   /** Express takes the path that a handler is mounted under off `url`. A token's audience is always the whole path. */
   function pathOf({ url = '', originalUrl = url }: { url?: string; originalUrl?: string }): string {
     const [whole = '', relative = ''] = [originalUrl, url].map((target) => target.split('?', 1)[0]);
-    return oauth || routes.has(whole) ? whole : relative;
+    if (!oauth) return routes.has(whole) ? whole : relative;
+    if (!routes.has(whole)) {
+      const message = `With "oauth", ${whole} is not served. Make it the server's route, and mount the handler at the root.`;
+      routes.get(relative)?.service.log({ level: 'error', event: 'mounted_under_path', message });
+    }
+    return whole;
   }
 
   return {

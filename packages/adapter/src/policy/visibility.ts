@@ -53,8 +53,13 @@ export function compileVisibility(rules: Visibility | undefined = {}, owner: str
     const { visible, visibleAll } = rules as Required<Visibility>;
     const each: ListVisibilityFunction = (items, context) =>
       askEach(items, (item) => visible(item, context)) as Awaitable<boolean[]>;
-    return { custom: true, shows: visibleAll ?? each };
+    // Answers are matched to items by position, so a function must not reorder what it is given.
+    const all: ListVisibilityFunction = (items, context) => visibleAll(Object.freeze([...items]), context);
+    return { custom: true, shows: key === 'visible' ? each : all };
   }
+  const [blank] = allow || deny ? [] : Object.keys(rules);
+  if (blank)
+    throw new Error(`${owner}: "${blank}" is not a list, so nothing would be hidden. Give one, or leave it out.`);
   const allowed = compilePatterns(allow ?? [], `${owner}: "allow"`);
   const denied = compilePatterns(deny ?? [], `${owner}: "deny"`);
   const allowsAll = !allow?.length;

@@ -29,7 +29,10 @@ export async function runAbility(
   const asking = await beginAsking(turn, [kind, name, given]);
   if (definition.confirm && !asking.resumed) {
     const preview = await confirmOrPreview(turn, entry, { sent, input, token });
-    if (preview) return { data: preview };
+    if (preview) {
+      turn.decision.previewed = true;
+      return { data: preview };
+    }
   }
 
   const outcome = outcomeOf(

@@ -2,7 +2,7 @@ import { type Awaitable, within } from '../deadline.js';
 import { createFilter, type Filter } from '../filter/filter.js';
 import { findMistake } from '../filter/mistakes.js';
 import type { Log } from '../log.js';
-import { assertKeys } from '../policy/keys.js';
+import { assertFlags, assertKeys } from '../policy/keys.js';
 import type { Policy } from '../policy/policy.js';
 import { assertCount } from '../state/limits.js';
 import type { State } from '../state/state.js';
@@ -75,6 +75,7 @@ export function createRuntime(options: ServerOptions): Runtime {
 
 function assertOptions(options: ServerOptions, owner: string): void {
   assertKeys(options, KEYS, owner);
+  assertFlags(options, ['abilityTools', 'siteInfo'], owner);
   const { id, route = '/mcp', pageSize = 1 } = options;
   if (typeof id !== 'string' || id === '') throw new Error('A server needs an "id".');
   if (!route.startsWith('/')) throw new Error(`${owner} has the route "${route}", which must start with "/".`);

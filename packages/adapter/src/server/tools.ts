@@ -1,8 +1,10 @@
+import { withoutHiddenResources } from '../filter/answers.js';
 import { siteInfo } from '../filter/site-info.js';
 import { assertMirroredArguments } from '../protocol/mirrored.js';
 import { countAbilities, describe, discover, reach } from './abilities.js';
 import { DISCOVER_TOOL, EXECUTE_TOOL, GET_INFO_TOOL, SITE_INFO } from './builtins.js';
 import { intercept } from './invoke.js';
+import type { ContentBlock } from './registry/content.js';
 import type { AbilityEntry } from './registry/entries.js';
 import { toExecuted, toResult } from './results.js';
 import { runAbility, validInput } from './run.js';
@@ -34,7 +36,10 @@ export async function callTool(turn: Turn): Promise<object> {
   if (entry === EXECUTE_TOOL) {
     const { ability_name, parameters } = await validInput(entry, given, name);
     const target = await reach(turn, ability_name as string, 'execute');
-    return toExecuted(await runAbility(turn, target, parameters as Arguments, 'ability'));
+    const outcome = await runAbility(turn, target, parameters as Arguments, 'ability');
+    // The envelope repeats the blocks as data, where the filter would not know them.
+    const { content } = await withoutHiddenResources(turn.caller, { content: outcome.blocks });
+    return toExecuted({ ...outcome, blocks: content as ContentBlock[] | undefined });
   }
   const builtin = BUILTINS.get(entry);
   if (!builtin) return toResult(await runAbility(turn, entry, given, 'tool'), entry);

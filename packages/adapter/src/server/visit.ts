@@ -2,7 +2,7 @@ import type { Catalog } from '../filter/catalog.js';
 import type { Visit } from '../filter/visit.js';
 import type { Params } from '../protocol/message.js';
 import { InputRequired } from './asking.js';
-import { listResources } from './resources.js';
+import { listResources, permittedAmong } from './resources.js';
 import type { Runtime } from './runtime.js';
 import type { Exchange, Turn } from './turn.js';
 
@@ -19,6 +19,7 @@ export async function openVisit(runtime: Runtime, exchange: Exchange, work: Work
     list: async (kind) => ({
       entries: await (kind === 'resource' ? listResources(await visit.caller(), context) : catalog.entries(kind)),
     }),
+    permitted: async (values, uriOf) => permittedAmong(await visit.caller(), context, values, uriOf),
   };
 
   const visit = runtime.filter.visit({

@@ -1,3 +1,4 @@
+import { isThenable } from '../deadline.js';
 import type { Log } from '../log.js';
 import type { Principal } from '../policy/principal.js';
 import { defaultStore } from './default-store.js';
@@ -52,6 +53,7 @@ function memoryOf(store: Store, id: string): Memory {
 
 export function openState(options: StateOptions): State {
   const { id, log, store: given = defaultStore(id) } = options;
+  if (isThenable(given)) throw new TypeError(`Server "${id}": "store" is a promise. Await it.`);
   const limits = resolveLimits(options.limits ?? {}, `Server "${id}"`);
   const store = failingClosed(given, log, limits.waitMs);
   const events = createEvents(store, id);

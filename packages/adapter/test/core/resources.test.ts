@@ -1,5 +1,6 @@
+import { content } from '@mcp-exposure/adapter';
 import { expect, test } from 'vitest';
-import { codeOf, serve } from './harness.js';
+import { ability, codeOf, serve } from './harness.js';
 
 function library(resources) {
   const { alice } = serve(
@@ -95,4 +96,26 @@ test('a prompt gets its declared arguments, and refuses without a required one',
   const { result } = await alice.request('prompts/get', { name: 'p', arguments: { a: '1', c: '3' } });
   expect(result.messages).toEqual([{ role: 'user', content: { type: 'text', text: '{"a":"1"}' } }]);
   expect(codeOf(await alice.request('prompts/get', { name: 'p' }))).toBe('invalid_input');
+});
+
+test('a result loses what a gate or a permission refuses, also in the envelope of the execute tool', async () => {
+  const blocks = ['card://of/alice', 'card://of/bob', 'doc://pay'].flatMap((uri) => [
+    { type: 'resource_link', uri, name: 'link' },
+    { type: 'resource', resource: { uri, text: 'copy' } },
+  ]);
+  const { as } = serve((registry) => {
+    registry.resource({ uri: 'doc://pay', name: 'pay', capability: 'payroll', handler: () => 'pay' });
+    registry.template({
+      uriTemplate: 'card://of/{name}',
+      name: 'card',
+      permission: ({ name }, { principal }) => name === principal.id,
+      handler: ({ name }) => name,
+    });
+    registry.ability(ability('card/find', { handler: () => content(blocks) }));
+  });
+  const alice = as('alice', { modern: true });
+  expect((await alice.call('card-find')).result.content).toEqual(blocks.slice(0, 2));
+  const { result } = await alice.execute('card/find');
+  expect(result.structuredContent.data).toEqual(blocks.slice(0, 2));
+  expect(JSON.stringify(result)).not.toMatch(/bob|pay/);
 });

@@ -29,6 +29,14 @@ test.each([
   ['pay', 'doc://staff/salaries'],
   ['doc://staff/salarie', 'doc://staff/salaries'],
   ['doc://Staff/*', 'doc://staff/salaries'],
+  ['tags:internal', 'tag:internal'],
+  ['#internal', 'tag:internal'],
+  ['get_user, crop_image', 'get_user'],
+  ['^get_.*$', 'get_*'],
+  ['(get|put)_user', 'get_user'],
+  ['billing_{export,import}', 'billing_export'],
+  ['doc://staff/', 'doc://staff/*'],
+  ['doc://pages/:area/:page', 'doc://pages/{area}/{page}'],
   ['pages', 'doc://pages/{area}/{page}'],
   ['doc://pages/{a}/{b}', 'doc://pages/{area}/{page}'],
 ])('%j was meant to be %j', (pattern, meant) => {
@@ -46,6 +54,7 @@ test.each([
   'tag:ops',
   'delete_*',
   'billing_import',
+  'app://s{?q,get_user}',
 ])('%j is another name, and no slip', (pattern) => expect(findMistake(pattern, ENTRIES)).toBe('unmatched'));
 
 test.each(['*', 'fines-*', 'tag:int*', 'doc://pages/ops/*', 'doc://pages/ops/plan'])(

@@ -36,6 +36,12 @@ test.each([
   [{ tool: { deny: ['*'] } }, 'unknown key "tool"'],
   [{ tools: { deny: 'admin_*' } }, 'must be an array'],
   [{ tools: { deny: ['a'], visible: () => true } }, 'one or the other'],
+  [Promise.resolve({ tools: { deny: ['*'] } }), 'the policy is a promise. Await it.'],
+  [{ tools: Promise.resolve({ deny: ['*'] }) }, 'is a promise'],
+  [{ store: Promise.resolve(memoryStore()) }, '"store" is a promise'],
+  [{ items: new Map([['purge', { tier: 'admin' }]]) }, '"items" must be a plain object'],
+  [{ tools: { allow: undefined } }, '"allow" is not a list'],
+  [{ siteInfo: 'false' }, '"siteInfo" must be true or false'],
   [{ authenticate: undefined }, '"authenticate" must be a function'],
   [{ items: { purge: { tier: 'root' } } }, 'the item "purge" has the unknown tier "root"'],
   [{ items: { purge: { capability: undefined } } }, '"capability" must be a string'],
@@ -100,4 +106,14 @@ test('a second guard without an id is refused on the same store', () => {
   const store = memoryStore();
   createGuard({ store });
   expect(() => createGuard({ store })).toThrow('Give this one an "id"');
+});
+
+test('a new policy keeps the items unless it has its own', async () => {
+  const [{ sdk, serve }] = WITH_SESSIONS;
+  const rules = createGuard({ items: { purge: { capability: 'ops' } }, store: memoryStore() });
+  const client = await connect(serve(() => guard(buildServer(sdk, [tool('purge'), tool('open')]), rules)));
+  await rules.setPolicy({ tools: { deny: ['open'] } });
+  expect(await client.tools()).toEqual([]);
+  await rules.setPolicy({ items: {} });
+  expect(await client.tools()).toEqual(['purge', 'open']);
 });

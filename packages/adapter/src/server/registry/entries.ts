@@ -1,5 +1,5 @@
 import type { Item } from '../../policy/item.js';
-import { assertKeys } from '../../policy/keys.js';
+import { assertFlags, assertKeys } from '../../policy/keys.js';
 import { normalUri } from '../../policy/uri.js';
 import { admitPreview, admitToken, CONFIRM_TOKEN, underResult } from '../../protocol/advertise.js';
 import { assertValidMarks, type MirroredArgument, mirroredArguments } from '../../protocol/mirrored.js';
@@ -42,6 +42,7 @@ export type PromptEntry = Entry<PromptDefinition<Record<string, PromptArgument>>
 export type ResourceEntry = Entry<ResourceDefinition>;
 export type TemplateEntry = Entry<TemplateDefinition<string>> & { template: UriTemplate };
 
+const HINTS = ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'];
 const ABILITY = 'category annotations direct toolName public input output advertise permission confirm'.split(' ');
 
 export function abilityEntry(definition: AnyAbility): AbilityEntry {
@@ -54,11 +55,9 @@ export function abilityEntry(definition: AnyAbility): AbilityEntry {
   if (!/^[\w.-]{1,128}$/.test(toolName)) {
     throw new Error(`${owner} has the tool name "${toolName}". Use up to 128 letters, digits, ".", "-" and "_".`);
   }
-  assertKeys(
-    annotations,
-    ['title', 'readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'],
-    `${owner}: "annotations"`,
-  );
+  assertKeys(annotations, ['title', ...HINTS], `${owner}: "annotations"`);
+  assertFlags(annotations, HINTS, owner);
+  assertFlags(definition, ['direct', 'public'], owner);
   const rules = rulesOf(definition, ABILITY, owner, annotations.readOnlyHint === true ? 'read' : 'write');
 
   const input = blaming(`${owner} has a bad input schema`, () => {
