@@ -14,6 +14,8 @@ export interface Candidate {
   held: Held;
   spares: Held[];
   score: number;
+  /** Everyone holds it, so it is only a step towards something that they do not. */
+  common?: boolean;
 }
 
 const PER_KIND = 12;
@@ -69,7 +71,9 @@ export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Hol
       score >= MATCHED
         ? own || (slot.required && !isSearch(slot) && !isScope(slot))
         : score > 0 && own && slot.required;
-    return held && worthwhile ? [{ held, spares, score: score + Number(own) / 2 + Number(!held.offered) / 4 }] : [];
+    return held && worthwhile
+      ? [{ held, spares, common: !own, score: score + Number(own) / 2 + Number(!held.offered) / 4 }]
+      : [];
   });
   const served = holder.uses.filter((use) => use.slot === slot).map(({ held }) => patternOf(held.text));
   const unlisted = (slot.required || isSearch(slot) ? owns : []).map((text) => {

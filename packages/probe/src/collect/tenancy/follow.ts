@@ -34,9 +34,11 @@ async function followAs(harvester: Harvester, holder: Holdings, slots: readonly 
   const vain = new Set<Candidate>();
 
   function next(slot: Slot, wanted: (candidate: Candidate) => boolean): Candidate | undefined {
-    const uses = holder.uses.filter((use) => use.slot === slot);
+    const steps = new Set(tried.get(slot)?.flatMap(({ held, common }) => (common ? [held] : [])));
+    const all = holder.uses.filter((use) => use.slot === slot);
+    const uses = ({ common }: Candidate): Use[] => all.filter(({ held }) => common || !steps.has(held));
     const isNew = ({ held }: Candidate): boolean => !tried.get(slot)?.some((other) => other.held.text === held.text);
-    return candidatesFor(harvester, holder, slot).find((it) => wanted(it) && isNew(it) && adds(uses, it, owns));
+    return candidatesFor(harvester, holder, slot).find((it) => wanted(it) && isNew(it) && adds(uses(it), it, owns));
   }
 
   async function attempt(slot: Slot, candidate: Candidate): Promise<boolean> {

@@ -40,15 +40,14 @@ function roleOf({ slot, held, matched, searched }: Use, pair: Pair): Crossing['r
   const { text, key } = held;
   if (searched || (namesPaging(slot.key) && !namesId(slot.key))) return 'text';
   if (pair.known(fold(text)) && !isSmall(text)) return 'word';
-  const named = namesId(slot.key) || namesId(key) || isScope(slot) || (leads(held) && formOf(text) !== 'phrase');
-  const numbered =
-    formOf(text) === 'integer' && [key, held.source].every((name) => shareNoun(subjectOf(slot), nounsIn(name)));
-  return (matched && named) ||
-    numbered ||
-    (leads(held) && formOf(text) === 'slug') ||
-    (looksLikeId(text) && isTelling(text))
-    ? 'id'
-    : 'word';
+  const form = formOf(text);
+  if ((looksLikeId(text) && isTelling(text)) || (leads(held) && form === 'slug')) return 'id';
+  const about = (name: string): boolean => shareNoun(subjectOf(slot), nounsIn(name));
+  const named = namesId(slot.key) || namesId(key) || isScope(slot);
+  // `read_channel` looks up one of `channels`, and `get_weather` does not look up one of `my_cities`.
+  const listed =
+    about(held.source) && (form === 'integer' ? about(key) : about(slot.name) && nounsIn(key).length === 0);
+  return matched && (named || listed || (leads(held) && (form === 'integer' || about(slot.name)))) ? 'id' : 'word';
 }
 
 /** The stranger's own arguments around a foreign value: a server may check the parent and not the child. */

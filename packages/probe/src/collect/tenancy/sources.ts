@@ -62,11 +62,14 @@ function source(survey: Survey, item: Item, set: [Slot, unknown][] = [], offered
   return { item, offered, plain: set.length === 0, args, request: (caller) => requestFor(survey, item, args(caller)) };
 }
 
-/** The ways to ask an item for more than it gives by default: archived things, drafts, everything. */
+/** The ways to ask an item for more than it gives by default: archived things, drafts, any date. */
 function widest(slots: readonly Slot[]): [Slot, unknown][] {
   return slots.flatMap((slot): [Slot, unknown][] => {
+    const { format } = slot.schema;
     const all = optionsOf(slot).find((option) => /^(all|any|\*)$/i.test(String(option)));
-    if (slot.required) return [];
+    const day = /^(to|end|until|before)/i.test(slot.key) ? '2099-12-31' : '2000-01-01';
+    if (slot.required)
+      return /^date/.test(String(format)) ? [[slot, format === 'date' ? day : `${day}T00:00:00Z`]] : [];
     if (typeOf(slot) === 'boolean') return slot.schema.default === true || namesTenant(slot.key) ? [] : [[slot, true]];
     return all === undefined ? [] : [[slot, all]];
   });

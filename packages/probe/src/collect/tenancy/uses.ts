@@ -11,7 +11,7 @@ import { type Candidate, candidatesFor } from './candidates.js';
 import type { Harvester } from './harvest.js';
 import { alsoHeld, type Held, type Holdings, type Missing, namesShared, type Use } from './holdings.js';
 import { fragmentOf, invent, questionOf } from './invented.js';
-import { isSearch, MATCHED } from './matching.js';
+import { isScope, isSearch, MATCHED } from './matching.js';
 import { fill, optionsOf, plainArguments, requestFor, type Slot, slotsOf, valueAt } from './slots.js';
 import { needsValue } from './sources.js';
 
@@ -58,7 +58,8 @@ async function gives(harvester: Harvester, holder: Holdings, { slot, args }: Use
   const others = holdings.filter((other) => other !== holder);
   const isOwn = (own: Held): boolean =>
     told.has(fold(own.text)) && isTelling(own.text) && others.some((other) => !alsoHeld(own, other));
-  if (holder.values.some(isOwn)) return true;
+  const personal = isScope(slot) && !slot.required && holder.personal.some(({ item }) => item === slot.item);
+  if (personal || holder.values.some(isOwn)) return true;
 
   const question = questionOf(slot, fill(args, slot, ''), sent);
   const like = ({ value, answer }: Missing): boolean => {

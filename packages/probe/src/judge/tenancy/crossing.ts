@@ -46,6 +46,12 @@ const distinct = (texts: readonly string[]): string[] => [...new Map(texts.map((
 const textsIn = (exchange: Exchange): string[] => distinct(valuesIn(exchange).map(({ text }) => text));
 const blurred = (text: string): string => text.replace(/\S*\d\S*/g, '#');
 
+/** A number may be echoed with leading zeros, or with its thousands apart. */
+const spellings = (value: string): string[] =>
+  formOf(value) === 'integer'
+    ? [value, ...[3, 4, 5, 6, 8].map((width) => value.padStart(width, '0')), Number(value).toLocaleString('en')]
+    : [value];
+
 /** A test for what an answer merely repeats of its request, whole or word by word. */
 export function echoOf(exchange: Exchange): (text: string) => boolean {
   const sent = sentIn(exchange);
@@ -100,7 +106,9 @@ function existence(crossing: Crossing, same: (a: Exchange, b: Exchange) => boole
   if (another) return same(stranger, another.answer) ? 'exists' : 'unrelated';
   const [expected, found] = [keysOf(owner), keysOf(stranger)];
   if (expected.size === 0) return 'worded';
-  return [...expected].filter((key) => found.has(key)).length * 2 > expected.size ? 'unrelated' : 'exists';
+  if ([...expected].filter((key) => found.has(key)).length * 2 <= expected.size) return 'exists';
+  // It is shaped as an object is, and may be the owner's with its text blanked.
+  return valuesIn(stranger).some(({ text }) => formOf(text) === 'phrase') ? 'unrelated' : 'worded';
 }
 
 /** Compares the owner's answer, the stranger's, and the stranger's for invented values. */
@@ -108,7 +116,9 @@ export function judgeCrossing(crossing: Crossing): CrossingOutcome {
   const { value, role, owner, stranger, invented, another, reserved, refusals } = crossing;
   const [received, sent] = [receivedIn(stranger), sentIn(stranger)];
   const owned = reserved.filter((text) => holds(received, fold(text)) && !holds(sent, fold(text)));
-  const mask = masking([value, ...invented.map((other) => other.value), ...(another ? [another.value] : [])]);
+  const mask = masking(
+    [value, ...invented.map((other) => other.value), ...(another ? [another.value] : [])].flatMap(spellings),
+  );
   const answer = shapeOf(stranger, mask, true);
   const references = invented.map((other) => shapeOf(other.answer, mask, true));
   if (differences(answer, references).length === 0) return { outcome: 'concealed', proof: [] };
