@@ -1,5 +1,5 @@
 /** A difference counts below this probability of arising by chance. */
-export const SIGNIFICANCE = 1e-5;
+const SIGNIFICANCE = 1e-5;
 
 /** Any two paths through a program differ by microseconds, which no caller on a network could measure. */
 const LEAST_MS = 0.1;

@@ -82,11 +82,13 @@ export function affinity(slot: Slot, held: Held): number {
     (namesUser(slot.key) && namesUser(named.length > 0 ? key : held.parent));
   const prefix = /^code (.+)/.exec(patternOf(text))?.[1];
   const shown = prefix !== undefined && JSON.stringify(slot.schema).includes(prefix);
+  // A parameter's name may be just another language's "id", and then the tool's name says of what.
+  const beyond = nounsIn(slot.name).filter((noun) => !shareNoun([noun], wanted));
   const score =
     (akin ? 3 : 0) +
     (sameKey ? (named.length > 0 ? 2 : 1) : 0) +
     (identifies ? 1 : 0) +
-    (akin && shareNoun(nounsIn(slot.name), [...named, ...around]) ? 1 : 0) +
+    (akin ? (shareNoun(beyond, named) ? 5 : Number(shareNoun(nounsIn(slot.name), [...named, ...around]))) : 0) +
     (looksLikeId(text) && (form !== 'uri' || /ur[il]/i.test(slot.key)) ? 1 : 0) +
     (shown ? 3 : 0) +
     (akin && form !== 'phrase' && (form !== 'integer' || namesId(slot.key)) ? 1 : 0);

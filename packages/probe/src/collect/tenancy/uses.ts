@@ -9,7 +9,7 @@ import { matcher } from '../../model/patterns.js';
 import type { Reply } from '../../wire/connection.js';
 import { type Candidate, candidatesFor } from './candidates.js';
 import type { Harvester } from './harvest.js';
-import { alsoHeld, type Held, type Holdings, type Missing, namesShared, type Use } from './holdings.js';
+import { alsoHeld, type Held, type Holdings, isSmall, type Missing, namesShared, type Use } from './holdings.js';
 import { fragmentOf, invent, questionOf } from './invented.js';
 import { isScope, isSearch, MATCHED } from './matching.js';
 import { fill, optionsOf, plainArguments, requestFor, type Slot, slotsOf, valueAt } from './slots.js';
@@ -32,7 +32,7 @@ function argumentsFor(harvester: Harvester, holder: Holdings, slot: Slot, held: 
     const [best] = (needsValue(other) && other.key !== slot.key ? candidatesFor(harvester, holder, other) : [])
       .filter(({ score }) => score >= MATCHED)
       .flatMap(({ held: first, spares }) => [first, ...spares])
-      .filter(({ text }) => text !== held.text)
+      .filter(({ text }) => text !== held.text || isSmall(text))
       .sort((a, b) => near(b) - near(a));
     const value = option ?? (isSearch(other) ? undefined : best?.text);
     if (value !== undefined) args = fill(args, other, value);
