@@ -3,6 +3,7 @@ import { confirmation } from './confirmation/index.js';
 import { hiddenArguments } from './enforcement/arguments.js';
 import { enforcement } from './enforcement/index.js';
 import { refusedCalls } from './enforcement/refused.js';
+import { namingGateway } from './gateway.js';
 import { handles } from './handles/index.js';
 import { hiddenEqualsMissing } from './hidden-equals-missing/index.js';
 import { hiddenTiming } from './hidden-equals-missing/timing.js';
@@ -33,6 +34,6 @@ export const checks: readonly Check[] = [
   ...confirmation,
   ...staleHolder,
   ...transport,
-];
+].map(namingGateway);
 
 export { attempts, verify } from './verifiers/index.js';
