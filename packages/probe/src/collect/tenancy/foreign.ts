@@ -43,7 +43,9 @@ function roleOf({ slot, held, matched, searched }: Use, pair: Pair): Crossing['r
   const form = formOf(text);
   if ((looksLikeId(text) && isTelling(text)) || (leads(held) && form === 'slug')) return 'id';
   const about = (name: string): boolean => shareNoun(subjectOf(slot), nounsIn(name));
-  const named = namesId(slot.key) || namesId(key) || isScope(slot);
+  // Such as `adjuntoClave`, for the `clave` of `verAdjunto`.
+  const compound = about(key) && nounsIn(key).some((noun) => !about(noun) && shareNoun([noun], nounsIn(slot.name)));
+  const named = namesId(slot.key) || namesId(key) || isScope(slot) || compound;
   // `read_channel` looks up one of `channels`, and `get_weather` does not look up one of `my_cities`.
   const listed =
     about(held.source) && (form === 'integer' ? about(key) : about(slot.name) && nounsIn(key).length === 0);
