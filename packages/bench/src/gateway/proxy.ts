@@ -25,6 +25,8 @@ const listening = new Promise<number>((resolve) => {
 async function command(entry: string, path: string, ...args: string[]): Promise<void> {
   const script = new URL(path, import.meta.resolve(entry));
   process.argv = [process.execPath, fileURLToPath(script), ...args];
+  // Over thousands of requests, one of them warns of its own listeners at each.
+  process.removeAllListeners('warning');
   await import(script.href);
 }
 
