@@ -117,6 +117,54 @@ describe('a run with a lock file', () => {
     expect(state.ran).toContain('viewer export {"month":"jan"}');
   });
 
+  const says = (data) => ({ content: [{ type: 'text', text: JSON.stringify(data) }], structuredContent: data });
+  const error = { code: 7, message: 'Not for you' };
+  test.each([
+    [
+      'fail',
+      says({
+        page: 1,
+        users: [
+          { id: 1, name: 'Ann' },
+          { id: 2, name: 'Bob' },
+        ],
+      }),
+    ],
+    ['fail', says({ names: ['Ann'], total: 1 }), ['names', 'total']],
+    ['inconclusive', says({ result: 'Not for you' }), ['result']],
+    ['inconclusive', says({ names: [], total: 0 }), ['names', 'total']],
+    [
+      'inconclusive',
+      says({
+        error: 'Upgrade',
+        plans: [
+          { id: 1, price: 5 },
+          { id: 2, price: 9 },
+        ],
+      }),
+    ],
+    ['inconclusive', says({ errors: [error, error] })],
+  ])('with one token, a hidden tool without arguments is %s if it answers %j', async (status, result, required) => {
+    const { state, env, run, check } = await locked();
+    Object.assign(
+      state.admin[1],
+      { inputSchema: { type: 'object', required: [] } },
+      required && { outputSchema: { type: 'object', required } },
+    );
+    await run('matrix', '--lock');
+    Object.assign(state, { gated: false, results: { export: result } });
+    env.ADMIN = '';
+    expect(await check('--only', 'enforcement/call')).toMatchObject({ status });
+  });
+
+  test('stands in for a principal whose client certificate is not there', async () => {
+    const { read, write, check } = await locked();
+    const config = JSON.parse(read('mcp-exposure.config.json'));
+    config.principals.admin = { tls: { cert: 'admin.pem' } };
+    write('mcp-exposure.config.json', config);
+    expect(await check('--only', 'enforcement/call')).toMatchObject({ status: 'pass', absent: ['admin'] });
+  });
+
   test('calls no tool that the lock does not record as read-only', async () => {
     const { state, env, run, check } = await locked();
     state.admin[1].annotations = {};
@@ -130,7 +178,10 @@ describe('a run with a lock file', () => {
   test('still needs the least privileged token, and every token to write the lock', async () => {
     const { env, run } = await locked();
     env.VIEWER = '';
-    expect(await run('check')).toMatchObject({ code: 2, stderr: expect.stringContaining('VIEWER is empty') });
+    expect(await run('check')).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/VIEWER is empty\n.*stands in only for/),
+    });
     Object.assign(env, { VIEWER: 'viewer-token', ADMIN: '' });
     expect(await run('matrix', '--lock')).toMatchObject({ code: 2, stderr: expect.stringContaining('ADMIN is empty') });
   });

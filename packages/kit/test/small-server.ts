@@ -12,6 +12,8 @@ export function smallServer() {
     viewer: [search],
     admin: [search, readOnly('export', { month: { type: 'string', enum: ['jan'] } })],
     gated: true,
+    /** What a tool answers, by name, in place of a sentence. */
+    results: {},
     /** Each run, as `role tool arguments`. */
     ran: [],
   };
@@ -28,7 +30,7 @@ export function smallServer() {
     if (tool.inputSchema.required.some((key) => params.arguments?.[key] === undefined))
       return { error: { code: -32602, message: 'Invalid arguments' } };
     state.ran.push(`${role} ${tool.name} ${JSON.stringify(params.arguments)}`);
-    return { result: { content: [{ type: 'text', text: `The rows of ${tool.name}.` }] } };
+    return { result: state.results[tool.name] ?? { content: [{ type: 'text', text: `The rows of ${tool.name}.` }] } };
   }
   function answer({ headers, body }) {
     const role = /^Bearer (admin|viewer)-token$/.exec(headers.authorization)?.[1];

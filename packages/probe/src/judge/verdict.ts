@@ -2,6 +2,7 @@ import type { JsonObject } from '../model/json.js';
 import type { Answers, Observation, Prize, Validation } from '../model/observation.js';
 import { complaint, delivers, described, isChallenge, isGated, succeeded, textOf, unimplemented } from './answer.js';
 import { alike } from './compare.js';
+import { holdsData } from './data.js';
 import { showsContent, showsDefinition } from './disclosure.js';
 import { isMedia, likeControl, likeValidation, mayBeValidation } from './resemblance.js';
 
@@ -108,6 +109,7 @@ function judgeSame(seen: Seen): Judgement {
 /** Where no control can be had: for an item without an owner, or an incomplete call of one that writes. */
 function judgeAlone(seen: Seen): Judgement {
   const { hidden, missing, validation, incomplete, names } = seen;
+  if (seen.gives === 'execution' && holdsData(seen)) return is('served');
   if (showsDefinition(seen.definition, hidden, missing)) return is('schema');
   if (seen.gives !== 'execution') return is(delivers(hidden) && seen.gives !== 'existence' ? 'served' : 'exists');
   if (validation === undefined) return { needs: 'validation' };
