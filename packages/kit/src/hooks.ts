@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Context } from './config/context.js';
 import { messageOf, parseWith } from './config/problems.js';
 import type { ExternalHook } from './config/types.js';
+import { numeric } from './config/values.js';
 import { redactText } from './credentials/redact.js';
 import { liftUserinfo, lowerCaseNames } from './credentials/url.js';
 import { withDeadline } from './deadline.js';
@@ -22,7 +23,8 @@ const held = z.array(z.enum(['server', 'other', 'empty']));
 const outputs: Partial<Record<string, z.ZodType>> = {
   holder: z.object({ during: held, after: held }),
   contexts: z.array(z.object({ ability: z.string(), context: map(z.unknown()) })),
-  effects: map(z.int().nonnegative()),
+  // PHP's database drivers give a count as text.
+  effects: map(numeric(z.int().nonnegative())),
   refusal: z.object({ code: z.union([z.string(), z.number().transform(String)]).nullable() }),
   target: z.object({ arguments: map(z.unknown()), altered: map(z.unknown()) }),
 } satisfies Partial<Record<keyof Hooks, z.ZodType>>;

@@ -118,7 +118,13 @@ describe('a wrong config names the file, the key and the cause', () => {
   test.each([
     [`${head}    hiden: {}`, 'principals.a: unknown key "hiden"; did you mean "hidden"?'],
     [`${head}    hidden: { tool: [x] }`, 'principals.a.hidden: unknown key "tool"; did you mean "tools"?'],
-    [`${head}    hidden: { tools: x }`, 'principals.a.hidden.tools: expected array'],
+    [`${head}    hidden: { tools: x }`, 'principals.a.hidden.tools: expected a list, as in [one, two]'],
+    [`${head}disclosure: conceal`, 'disclosure: expected keys under it, such as tools or prompts'],
+    [`${head}    token: hush`, 'A fixed token goes under headers'],
+    ...['$A_TOKEN', '$env:TOKEN', '%TOKEN%', '${{ secrets.hush }}'].map((written) => [
+      `${head}    headers: { A: "Bearer ${written}" }`,
+      'principals.a.headers.A: write a variable as ${NAME}',
+    ]),
     [
       `${head}    headers: { A: "\${UNSET_ONE}" }`,
       'principals.a.headers.A: the environment variable UNSET_ONE is not set',

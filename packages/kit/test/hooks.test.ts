@@ -8,13 +8,13 @@ const script = (text) => [process.execPath, '-e', text];
 test("a command reads its input on stdin, in the config's folder", async () => {
   const hooks = {
     pause: script('fs.writeFileSync("got", fs.readFileSync(0)); console.log("done")'),
-    effects: { command: script('console.log(\'\\uFEFF{"a":2}\')') },
+    effects: { command: script('console.log(\'\\uFEFF{"a":2,"b":"3"}\')') },
   };
   const { path, read } = project({ 'c.json': { ...base, hooks } });
   const { plan } = await planOf(path('c.json'));
   await plan.hooks.pause({ paused: true });
   expect(JSON.parse(read('got'))).toEqual({ paused: true });
-  expect(await plan.hooks.effects()).toEqual({ a: 2 });
+  expect(await plan.hooks.effects()).toEqual({ a: 2, b: 3 });
 });
 
 test("a URL gets a POST with its own headers, and none of a principal's", async () => {

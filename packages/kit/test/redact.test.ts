@@ -229,6 +229,18 @@ describe("a server's own credentials", () => {
     expect(JSON.stringify(shown)).not.toMatch(/live-key-1|eyJ|c00kie/);
   });
 
+  test.each([
+    'PATH=/bin\nSTRIPE_SECRET_KEY=%\n',
+    'env: GITHUB_TOKEN="%"',
+    'db:\n  password: %',
+    'postgres://app:%@db/shop',
+    JSON.stringify({ settings: JSON.stringify({ db_password: '%' }) }),
+  ])('are taken out of leaked settings: %j', async (form) => {
+    const { shown } = await shownWith({}, { text: `${form.replace('%', 'kettle-42x')} password: required` });
+    expect(JSON.stringify(shown)).not.toContain('kettle-42x');
+    expect(JSON.stringify(shown)).toContain('password: required');
+  });
+
   test("leave evidence and items' names alone", async () => {
     const { report, shown } = await shownWith({
       'www-authenticate': 'Bearer error="insufficient_scope", scope="billing:read"',

@@ -27,7 +27,10 @@ test('a config, a lock and a baseline of version 1 give the verdict that they ga
 });
 
 test('a lock of version 1 guards names alone, until it is written again', async () => {
-  const { check, state, run, read } = await released();
+  const { check, state, run, read, env } = await released();
+  env.ADMIN = '';
+  expect((await run('check')).stderr).toContain('version 1 stands in for nobody');
+  env.ADMIN = 'admin-token';
   const verdict = async () => (await check('--only', 'listing/expectations')).checks[0];
   state.viewer[0].inputSchema.properties.scope.enum.push('team');
   expect(await verdict()).toMatchObject({ status: 'pass' });

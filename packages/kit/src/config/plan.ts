@@ -14,7 +14,7 @@ import type { Secrets } from '../credentials/secrets.js';
 import { resolveHooks } from '../hooks.js';
 import { presets } from '../presets.js';
 import { surfaces } from '../select.js';
-import { applyLock, type Lock, lockedItems, standsIn } from '../stored/lock.js';
+import { applyLock, type Lock, lockedItems, standsIn, whyNeeded } from '../stored/lock.js';
 import { contextOf } from './context.js';
 import { layered } from './layered.js';
 import type { Loaded } from './load.js';
@@ -76,7 +76,10 @@ export function resolvePlan(
     const { callers, missing } = await resolvePrincipals(context);
     const present = callers.map(({ principal }) => ({ ...principal, hidden: hiddenFrom(principal, preset) }));
     const needed = [...missing].filter(([name]) => !(lock && standsIn(lock, name, present)));
-    if (needed.length > 0) throw new SetupError(needed.map(([, { message }]) => message).join('\n'));
+    if (needed.length > 0)
+      throw new SetupError(
+        [...needed.map(([, { message }]) => message), ...(lock ? [whyNeeded(lock)] : [])].join('\n'),
+      );
     const principals = present.map((principal) => (lock ? applyLock(principal, lock, secrets) : principal));
     const locked = lock ? lockedItems(lock, secrets) : [];
     const absent = [...new Set(locked.map(({ principal }) => principal))]

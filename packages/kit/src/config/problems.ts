@@ -41,7 +41,11 @@ export const suggest = (word: string, known: readonly string[]): string =>
 
 export function parseWith<T>(schema: z.ZodType<T>, value: unknown, at: readonly PropertyKey[] = []): T {
   const result = schema.safeParse(value, {
-    error: (issue) => (issue.code === 'invalid_type' && issue.input == null ? 'needs a value' : undefined),
+    error: (issue) => {
+      if (issue.code !== 'invalid_type') return undefined;
+      if (issue.input == null) return 'needs a value';
+      return issue.expected === 'array' ? 'expected a list, as in [one, two]' : undefined;
+    },
   });
   if (result.success) return result.data;
   throw new KeyError(result.error.issues.flatMap((issue) => problemsOf({ ...issue, path: [...at, ...issue.path] })));

@@ -62,7 +62,9 @@ const principal: z.ZodType<PrincipalConfig> = object({
     .union([headersSchema, callable()], 'expected header names with their values')
     .optional()
     .describe('Sent with every request.'),
-  token: object({ command: argv }).optional().describe('A command that prints a bearer token.'),
+  token: object({ command: argv }, '{ command: [program] }. A fixed token goes under headers, as Authorization')
+    .optional()
+    .describe('A command that prints a bearer token.'),
   oauth: object({
     tokenUrl: url,
     clientId: text,

@@ -3,13 +3,19 @@ import { z } from 'zod';
 import { shownKey, suggest } from './problems.js';
 
 /** Refuses unknown keys. A key with nothing after it, as when its lines are commented out, counts as absent. */
-export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+export function object<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  form = `keys under it, such as ${Object.keys(shape).slice(0, 2).join(' or ')}`,
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const unknownKey = (key: string): string => `unknown key "${shownKey(key)}"${suggest(key, Object.keys(shape))}`;
   const filled = ([key, value]: [string, unknown]): boolean => value !== null || !Object.hasOwn(shape, key);
   return z.preprocess(
     (value) => (isObject(value) ? Object.fromEntries(Object.entries(value).filter(filled)) : value),
     z.strictObject(shape, {
-      error: (issue) => (issue.code === 'unrecognized_keys' ? issue.keys.map(unknownKey).join(' ') : undefined),
+      error: (issue) => {
+        if (issue.code === 'unrecognized_keys') return issue.keys.map(unknownKey).join(' ');
+        return issue.input == null ? undefined : `expected ${form}`;
+      },
     }),
   );
 }

@@ -5,6 +5,9 @@ import { KeyError, type Problem } from './problems.js';
 /** `${NAME}`, `${NAME:-default}`, the editors' `${env:NAME}` and `${input:name}`, and `$${` for a literal `${`. */
 const variable = /\$\$\{|\$\{(env:)?([A-Za-z_]\w*|\/)(?::-([^}]*))?\}|\$\{(?:input|command|config):[^}]*\}/g;
 
+/** A shell's, PowerShell's, cmd's or a workflow's way to write a variable. A header would send it as it stands. */
+const foreignVariable = /(^|\s)(\$(env:)?[A-Z]+(_[A-Z\d]+)*$|%[A-Z_]+%$|\$\{\{)/;
+
 /** A value with its variables filled in, as far as `problems` allowed. */
 export interface Expanded {
   value: unknown;
@@ -25,6 +28,8 @@ export function expandVariables(
   const problems: Problem[] = [];
 
   function expandText(template: string, path: readonly PropertyKey[]): string {
+    if (path.at(-2) === 'headers' && !path.includes('arguments') && foreignVariable.test(template))
+      problems.push({ path, cause: 'write a variable as ${NAME}, and set it in the environment' });
     const expanded = template.replace(variable, (match, prefix?: string, name?: string, fallback?: string) => {
       if (match === '$${') return '${';
       if (name === undefined) {

@@ -7,7 +7,11 @@ const aboutCredentials =
 
 /** Members of an answer that hold a credential. A `token` alone may as well be a cursor. */
 const credentialMember =
-  /^((access|refresh|id|session|auth|bearer|api)[-_]?token|(api|private|secret)[-_]?key|(client[-_]?)?secret|password|authorization)$/i;
+  /(^|[-_])((access|refresh|id|session|auth|bearer|api)[-_]?token|(api|private|secret)[-_]?key|(client[-_]?)?secret|password|authorization)$/i;
+
+/** `DB_PASSWORD=…`, `password: …` or `"password": "…"`, also in JSON that is quoted within JSON. */
+const assignment = /(?<![\w-])([\w-]{1,60})\\*["']?[ \t]*[:=][ \t]*\\*["']?(?=([^\s"'\\,;&]{8,4096}))/g;
+const urlPassword = /:\/\/[^\s/:@]{0,200}:([^\s/@"]{1,200})@/g;
 
 const jwt = /\beyJ[\w-]{8,}\.[\w-]+\.[\w-]*/g;
 
@@ -36,6 +40,11 @@ export function noteShown(data: unknown, secrets: Secrets): void {
     // A tool's result is often JSON within text.
     for (const [, member = '', value] of data.matchAll(/"([\w-]{1,20})"\s*:\s*"([^"\\]+)"/g))
       noteMember(member, value, secrets);
+    // A leaked environment or settings file. In prose a colon may be followed by any word, so the value must be none.
+    for (const [, name = '', value = ''] of data.matchAll(assignment))
+      if ((credentialMember.test(name) || /^[A-Z\d_]+_(TOKEN|KEY|PASS)$/.test(name)) && /\d/.test(value))
+        secrets.served(value, variableName('server', name));
+    for (const [, password = ''] of data.matchAll(urlPassword)) secrets.served(password, 'SERVER_PASSWORD');
   } else if (Array.isArray(data)) for (const item of data) noteShown(item, secrets);
   else if (isObject(data))
     for (const [key, value] of Object.entries(data)) {

@@ -3,13 +3,17 @@ import { readFile } from 'node:fs/promises';
 import { createSecureContext, rootCertificates } from 'node:tls';
 import type { Tls } from '@mcp-exposure/probe';
 import type { Context } from '../config/context.js';
-import { keyError, messageOf } from '../config/problems.js';
+import { KeyError, keyError, messageOf } from '../config/problems.js';
 import type { TlsConfig } from '../config/types.js';
 import { fileError, pathFrom, shownPath } from '../files.js';
 import { variableName } from './secrets.js';
 
 async function readPem(path: string, holds: 'CERTIFICATE' | 'PRIVATE KEY', at: readonly string[]): Promise<string> {
-  const bytes = await readFile(path).catch((error) => Promise.reject(keyError(at, fileError(path, error).message)));
+  const bytes = await readFile(path).catch((error) => {
+    // CI is given one principal's certificate, as it is given one token.
+    const missing = error.code === 'ENOENT' && at[0] === 'principals' && at.at(-1) !== 'ca';
+    throw new KeyError([{ path: at, cause: fileError(path, error).message, missing }]);
+  });
   const text = new TextDecoder().decode(bytes);
   if (!text.includes(`${holds}-----`))
     throw keyError(

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { OAuthConfig } from '../config/types.js';
 import { fetchWhole, type Network } from '../fetch.js';
 import { runCommand } from '../subprocess.js';
+import { requestGrant, tokenText } from './grant.js';
 import { basicAuthorization } from './url.js';
 
 export interface Token {
@@ -16,8 +17,6 @@ export type Issuer = (spent?: string) => Promise<Token>;
 
 /** Gives the current token. Given one that a server rejected, it gives that token's successor. */
 export type TokenSource = (rejected?: string) => Promise<string>;
-
-const tokenText = /^[!-~]+$/;
 
 /** Keeps a token until shortly before it expires. Callers that need a new one at the same time share one request. */
 export function renewing(issue: Issuer): TokenSource {
@@ -62,12 +61,6 @@ export async function commandToken(command: readonly string[], cwd: string, limi
   return { value };
 }
 
-const granted = z.object({
-  access_token: z.string().regex(tokenText),
-  expires_in: z.coerce.number().positive().optional().catch(undefined),
-});
-const refused = z.object({ error: z.string(), error_description: z.string().optional() });
-
 /** The client credentials grant of RFC 6749, section 4.4. */
 export async function oauthToken(oauth: OAuthConfig, serverUrl: string, network: Network): Promise<Token> {
   const { tokenUrl, clientId, clientSecret, scope, audience, resource = serverUrl } = oauth;
@@ -82,14 +75,9 @@ export async function oauthToken(oauth: OAuthConfig, serverUrl: string, network:
     'content-type': 'application/x-www-form-urlencoded',
     ...(oauth.clientAuth !== 'post' && { authorization: clientAuthorization(oauth) }),
   };
-  const asked = Date.now();
-  const response = await fetchWhole(tokenUrl, { method: 'POST', headers, body: form }, network);
-  const { ok, status } = response;
-  const answer = parseJson(await response.text());
-  const token = ok ? granted.safeParse(answer).data : undefined;
-  if (token) return { value: token.access_token, expiresAt: token.expires_in && asked + token.expires_in * 1000 };
-  const { error = 'no access_token', error_description: detail } = refused.safeParse(answer).data ?? {};
-  throw new Error(`${tokenUrl} answered HTTP ${status} with ${error}${detail ? ` (${detail})` : ''}`);
+  const send = (): Promise<Response> => fetchWhole(tokenUrl, { method: 'POST', headers, body: form }, network);
+  const { accessToken, expiresAt } = await requestGrant(tokenUrl, send);
+  return { value: accessToken, expiresAt };
 }
 
 export const clientAuthorization = ({ clientId, clientSecret }: OAuthConfig): string =>

@@ -105,6 +105,12 @@ export function standsIn(lock: Lock, absent: string, present: readonly Principal
   );
 }
 
+/** Why `standsIn` said no. */
+export const whyNeeded = ({ version }: Lock): string =>
+  version === 1
+    ? 'A lock file of version 1 stands in for nobody. Run "mcp-exposure matrix --lock" once with every credential.'
+    : 'The lock file stands in only for a principal who sees more than one whose credentials are there.';
+
 /** Keeps what this survey cannot know: principals who were not in it, and what was left unlocked. */
 export async function writeLock(
   file: string,

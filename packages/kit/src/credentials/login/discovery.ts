@@ -82,7 +82,8 @@ async function serverMetadata(issuer: URL, url: string, network: Network): Promi
       `${url} offers no OAuth login: ${issuer.href} has no authorization server metadata. Give the principal a token under "headers".`,
     );
   const server = await oauth.processDiscoveryResponse(issuer, found).catch((error) => {
-    throw failure(`The metadata of ${issuer.href} is wrong`, error);
+    const named = error.code === oauth.JSON_ATTRIBUTE_COMPARISON && `its "issuer" is ${error.cause.body.issuer}`;
+    throw failure(`The metadata of ${issuer.href} is wrong`, named || error);
   });
   if (!server.authorization_endpoint || !server.code_challenge_methods_supported?.includes('S256'))
     throw new SetupError(

@@ -3,9 +3,10 @@ import * as oauth from 'oauth4webapi';
 import type { LoginConfig } from '../../config/types.js';
 import { untilAborted } from '../../deadline.js';
 import type { Network } from '../../fetch.js';
+import { requestGrant } from '../grant.js';
 import { clientOf } from './client.js';
 import { type Discovered, discover, secure } from './discovery.js';
-import { clientAuth, failure, requestOptions, tokensOf } from './oauth.js';
+import { clientAuth, failure, requestOptions } from './oauth.js';
 import { awaitRedirect } from './redirect.js';
 import type { StoredLogin } from './store.js';
 
@@ -27,8 +28,8 @@ export async function authorize(
   const [state, verifier] = [oauth.generateRandomState(), oauth.generateRandomCodeVerifier()];
   const redirect = await awaitRedirect(state, settings.redirectUri);
   const late = AbortSignal.timeout(PATIENCE_MINUTES * 60_000);
+  const { scope, prompt } = scopeAndPrompt(settings, found);
   try {
-    const { scope, prompt } = scopeAndPrompt(settings, found);
     const client = await clientOf({ ...settings, scope, redirectUri: redirect.uri }, server, network);
     const query = {
       response_type: 'code',
@@ -48,14 +49,17 @@ export async function authorize(
     const code = oauth.validateAuthResponse(server, client, answer, state);
     const options = { ...requestOptions(url, network), additionalParameters: { resource } };
     const auth = clientAuth(client);
-    const sent = await oauth.authorizationCodeGrantRequest(server, client, auth, code, redirect.uri, verifier, options);
-    const granted = await oauth.processAuthorizationCodeResponse(server, client, sent);
-    const { issuer, token_endpoint, id_token_signing_alg_values_supported } = server;
-    const kept = { issuer, token_endpoint, id_token_signing_alg_values_supported };
-    return { url, resource, server: kept, client, ...tokensOf(granted) };
+    const { issuer, token_endpoint } = server;
+    const grant = await requestGrant(`${token_endpoint}`, () =>
+      oauth.authorizationCodeGrantRequest(server, client, auth, code, redirect.uri, verifier, options),
+    );
+    return { url, resource, server: { issuer, token_endpoint }, client, ...grant };
   } catch (error) {
     if (late.aborted) throw new SetupError(`Nobody signed in within ${PATIENCE_MINUTES} minutes.`);
-    throw error instanceof SetupError ? error : failure(`The login at ${server.issuer} failed`, error);
+    if (error instanceof SetupError) throw error;
+    const unscoped = scope === '' && error instanceof oauth.AuthorizationResponseError;
+    const advice = unscoped ? `. ${url} names no scope, so none was asked for. If one is needed, pass --scope.` : '';
+    throw new SetupError(failure(`The login at ${server.issuer} failed`, error).message + advice);
   } finally {
     redirect.close();
   }

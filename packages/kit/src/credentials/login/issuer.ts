@@ -1,7 +1,8 @@
 import { isLoopback } from '@mcp-exposure/probe';
 import type { Context } from '../../config/context.js';
-import { MissingCredentials } from '../../config/problems.js';
+import { MissingCredentials, messageOf } from '../../config/problems.js';
 import type { PrincipalConfig } from '../../config/types.js';
+import { GrantRefused, requestGrant } from '../grant.js';
 import { variableName } from '../secrets.js';
 import type { Issuer } from '../tokens.js';
 import { withoutCredentials } from '../url.js';
@@ -56,21 +57,18 @@ async function behindGateway(name: string, url: string, { directory }: Context):
 
 async function refreshed(stored: StoredLogin, token: string, again: string, context: Context): Promise<StoredLogin> {
   // Most runs refresh nothing, and need not load these.
-  const [oauth, { clientAuth, failure, requestOptions, tokensOf }] = await Promise.all([
-    import('oauth4webapi'),
-    import('./oauth.js'),
-  ]);
+  const [oauth, { clientAuth, requestOptions }] = await Promise.all([import('oauth4webapi'), import('./oauth.js')]);
   const { name, url, server, client, resource } = stored;
   context.secrets.add(token, variableName(name, 'refresh token'));
   context.secrets.add(client.client_secret ?? '', variableName(name, 'client secret'));
   const options = { ...requestOptions(url, context), additionalParameters: { resource } };
-  const granted = await oauth
-    .refreshTokenGrantRequest(server, client, clientAuth(client), token, options)
-    .then((sent) => oauth.processRefreshTokenResponse(server, client, sent))
-    .catch((error) => {
-      throw new Error(`${failure('the login could not be renewed', error).message}. ${again}.`);
-    });
-  const next = { ...stored, ...tokensOf(granted) };
+  const grant = await requestGrant(`${server.token_endpoint}`, () =>
+    oauth.refreshTokenGrantRequest(server, client, clientAuth(client), token, options),
+  ).catch((error) => {
+    const advice = error instanceof GrantRefused ? again : 'It is kept, so try again later';
+    throw new Error(`the login could not be renewed: ${messageOf(error)}. ${advice}.`);
+  });
+  const next = { ...stored, ...grant };
   await writeLogin(next);
   return next;
 }

@@ -17,18 +17,9 @@ export function clientAuth({ client_secret: secret, secretInForm }: StoredLogin[
   return (secretInForm ? oauth.ClientSecretPost : oauth.ClientSecretBasic)(secret);
 }
 
-export const tokensOf = (
-  granted: oauth.TokenEndpointResponse,
-): Pick<StoredLogin, 'accessToken' | 'expiresAt' | 'refreshToken'> => ({
-  accessToken: granted.access_token,
-  expiresAt: granted.expires_in ? Date.now() + granted.expires_in * 1000 : undefined,
-  ...(granted.refresh_token && { refreshToken: granted.refresh_token }),
-});
-
 /** oauth4webapi's message says only that the server sent an error. This says which. */
 export function failure(step: string, error: unknown): SetupError {
-  const said = error instanceof oauth.WWWAuthenticateChallengeError ? error.cause[0]?.parameters : error;
-  const { error: code, error_description: detail } = Object(said) as Partial<oauth.OAuth2Error>;
+  const { error: code, error_description: detail } = Object(error) as Partial<oauth.OAuth2Error>;
   const status = error instanceof Error && error.cause instanceof Response ? ` (HTTP ${error.cause.status})` : '';
   return new SetupError(`${step}: ${code ? `${code}${detail ? ` (${detail})` : ''}` : messageOf(error) + status}`);
 }

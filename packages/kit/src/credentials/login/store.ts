@@ -17,11 +17,7 @@ const loginSchema = z.object({
   folders: z.array(z.string()),
   resource: z.string(),
   /** What a refresh needs of the authorization server's metadata. */
-  server: z.object({
-    issuer: z.string(),
-    token_endpoint: z.string().optional(),
-    id_token_signing_alg_values_supported: z.array(z.string()).optional(),
-  }),
+  server: z.object({ issuer: z.string(), token_endpoint: z.string().optional() }),
   client: z.object({ client_id: z.string(), client_secret: z.string().optional(), secretInForm: z.boolean() }),
   accessToken: z.string(),
   /** In milliseconds since the epoch. */
