@@ -6,13 +6,13 @@ import { parse } from 'yaml';
 import { listen, listenFetch } from '../../../fixtures/src/sdk/listen.js';
 import { helpDesk } from '../../../fixtures/src/tenancy/index.js';
 import { writeLogin } from '../src/credentials/login/store.js';
-import { shop as bothEras, endpoint, project, twoCallers } from './project.js';
+import { shop as bothEras, endpoint, inEra, project, twoCallers } from './project.js';
+import { smallServer } from './small-server.js';
 
 const configName = 'mcp-exposure.config.json';
 const calls = ['--only', 'enforcement/call'];
 const asFlags = ['--as', 'admin=Authorization: Bearer ${ADMIN}', '--as', 'viewer=authorization: Bearer viewer-token'];
-const oneEra = { override: () => ({ versions: () => ['2026-07-28'] }) };
-const shop = (options) => bothEras({ ...options, oddities: [oneEra] });
+const shop = (options) => bothEras({ ...options, oddities: [inEra('2026-07-28')] });
 const showsAll = { name: 'dead filter', override: () => ({ gate: () => undefined }) };
 
 describe('check', () => {
@@ -174,13 +174,16 @@ describe('matrix', () => {
   });
 
   test('is whole on a slow pipe, and ends quietly on a closed one', async () => {
-    const { kit } = project({ [configName]: twoCallers((await shop({ tools: 900 })).url) });
+    const { state, answer } = smallServer();
+    state.admin = Array.from({ length: 901 }, (_, at) => ({ ...state.viewer[0], name: `${'long_'.repeat(20)}${at}` }));
+    const { kit } = project({ [configName]: twoCallers(await endpoint(answer)) });
     const slow = kit('matrix', '--format', 'json');
     slow.child.stdout.once(
       'data',
       () => sleep(200).then(() => slow.child.stdout.resume()) && slow.child.stdout.pause(),
     );
     expect(JSON.parse((await slow).stdout).matrix.length).toBeGreaterThan(900);
+    state.admin = state.viewer;
     const closed = kit('matrix');
     closed.child.stdout.destroy();
     expect(await closed).toMatchObject({ code: 141, stderr: expect.not.stringContaining('EPIPE') });

@@ -1,8 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { endpoint, project, root, shop, twoCallers } from './project.js';
+import { Interrupted } from '../src/interrupt.js';
+import { endpoint, inEra, project, root, shop, twoCallers } from './project.js';
 
-const withSessions = { override: () => ({ versions: () => ['2025-11-25'] }) };
+const withSessions = inEra('2025-11-25');
 
 test.skipIf(process.platform === 'win32').each([
   ['SIGINT', 130],
@@ -24,12 +25,12 @@ test.skipIf(process.platform === 'win32').each([
   expect([server.paused, server.sessions.size]).toEqual([false, 0]);
 });
 
-test.skipIf(process.platform === 'win32')('Ctrl-C says so if a hook could not be undone', async () => {
+test('Ctrl-C says so if a hook could not be undone', async () => {
   const { url } = await shop({ oddities: [withSessions] });
   const pause = await endpoint(({ body }) =>
-    JSON.parse(body).paused ? running.child.kill('SIGINT') : new Response('', { status: 500 }),
+    JSON.parse(body).paused ? running.stop.abort(new Interrupted('SIGINT')) : new Response('', { status: 500 }),
   );
-  const running = project({ 'c.json': { ...twoCallers(url), hooks: { pause }, rate: 200 } }).kit(
+  const running = project({ 'c.json': { ...twoCallers(url), hooks: { pause }, rate: 200 } }).run(
     'check',
     'c.json',
     '--only',

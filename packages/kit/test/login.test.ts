@@ -5,16 +5,16 @@ import { mcpAuthRouter } from '@modelcontextprotocol/sdk/server/auth/router.js';
 import express from 'express';
 import { afterAll, afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startFaulty } from '../../../fixtures/src/faulty/index.js';
-import { pageIn, protect, registeredClient, signIn, signInWith } from '../../../fixtures/src/login/index.js';
+import { protect, registeredClient, signIn, signInWith } from '../../../fixtures/src/login/index.js';
 import { listen } from '../../../fixtures/src/sdk/listen.js';
 import { chromiumPath, launchChromium } from '../../../scripts/chromium.js';
 import { discover } from '../src/credentials/login/discovery.js';
 import { authorize } from '../src/credentials/login/flow.js';
 import { loginFolder, readLogin, writeLogin } from '../src/credentials/login/store.js';
-import { endpoint, planOf, project } from './project.js';
+import { endpoint, inEra, planOf, project } from './project.js';
 
 const network = { limits: { requestMs: 30_000, answerBytes: 100_000 } };
-const shop = await startFaulty();
+const shop = await startFaulty({ oddities: [inEra('2026-07-28')] });
 const server = await protect(shop.url);
 
 afterAll(() => Promise.all([server.close(), shop.close()]));
@@ -28,16 +28,18 @@ async function logIn(name, changes = {}, settings = {}) {
 }
 const endpointOf = async (name, own = { login: true }, url = server.url) =>
   (await planOf({ url, principals: { [name]: own } })).plan.principals[0].endpoint;
+/** The sign-in page that a running `login` prints. */
+const pageOf = ({ output }) => vi.waitUntil(() => /^(http\S+)\n/m.exec(output.stderr)?.[1], 60_000);
 const tokenOf = async (reached) => (await reached.headers()).authorization?.replace('Bearer ', '');
 
 test.skipIf(!chromiumPath)('two users log in from an empty folder in one browser (needs chromium)', async () => {
-  const { kit, run, path } = project({}, { XDG_STATE_HOME: process.env.XDG_STATE_HOME });
+  const { run, path } = project({}, { XDG_STATE_HOME: process.env.XDG_STATE_HOME });
   const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const tab = await browser.newPage();
   for (const [name, ...flags] of [['admin', '--url', server.url], ['viewer']]) {
-    const command = kit('login', name, '--no-browser', ...flags);
-    expect(await signInWith(tab, await pageIn(command.child.stderr), name)).toContain('close this tab');
+    const command = run('login', name, '--no-browser', ...flags);
+    expect(await signInWith(tab, await pageOf(command), name)).toContain('close this tab');
     const { code, stderr } = await command;
     const { accessToken, refreshToken } = await readLogin({ name, url: server.url });
     expect(code).toBe(0);
@@ -60,13 +62,13 @@ test("takes the server from the config and a client's secret from the environmen
     SECRET: registeredClient.clientSecret,
     BROWSER: 'no-such-browser',
   };
-  const command = project({ 'mcp-exposure.config.json': config }, env).kit(
+  const command = project({ 'mcp-exposure.config.json': config }, env).run(
     'login',
     'editor',
     '--client-secret',
     '${SECRET}',
   );
-  await signIn(await pageIn(command.child.stderr), 'editor');
+  await signIn(await pageOf(command), 'editor');
   expect(await command).toMatchObject({ code: 0, stderr: expect.stringContaining('Logged in as editor') });
   expect(await server.userOf(await tokenOf(await endpointOf('editor')))).toBe('editor');
 });
@@ -163,9 +165,18 @@ describe('discovery', () => {
     expect(await discover(url, network)).toMatchObject({ resource: url, scope: 'read write' });
   });
 
+  test('a refusal says so if no scope was asked for', async () => {
+    const url = await site((origin) => ({ '/oauth-authorization-server': issuer(origin) }));
+    const refused = authorize({ url, clientId: 'c' }, network, async (page) => {
+      const { redirect_uri: back, state } = Object.fromEntries(new URL(page).searchParams);
+      await fetch(`${back}?error=access_denied&state=${state}`);
+    });
+    await expect(refused).rejects.toThrow(/access_denied.*pass --scope/);
+  });
+
   test.each([
     ['a token for another server', { resource: 'http://127.0.0.1:1/mcp' }, {}, 'is for http://127.0.0.1:1/mcp'],
-    ["another issuer's metadata", {}, { issuer: 'http://127.0.0.1:1' }, '"issuer"'],
+    ["another issuer's metadata", {}, { issuer: 'http://127.0.0.1:1' }, '"issuer" is http://127.0.0.1:1'],
     ['no PKCE', {}, { code_challenge_methods_supported: ['plain'] }, 'PKCE'],
     ['a page that is no web page', {}, { authorization_endpoint: 'file:///page' }, 'not an https:// URL'],
     ['no authorization server', { authorization_servers: [] }, {}, 'authorization_servers'],
@@ -205,12 +216,24 @@ describe('a stored login', () => {
 
   test.each([
     [{ refreshToken: undefined }, 'has expired'],
-    [{ refreshToken: 'revoked-long-ago' }, 'could not be renewed: invalid_grant'],
+    [{ refreshToken: 'revoked-long-ago' }, 'answered HTTP 400 with invalid_grant'],
   ])('that has run out says to log in again: %j', async (changes, cause) => {
     await logIn('stale', { expiresAt: 1, ...changes });
     const { message } = await endpointOf('stale').catch((error) => error);
     expect(message).toContain(cause);
     expect(message).toContain(`mcp-exposure login stale --url ${server.url}`);
+  });
+
+  test('outlasts a busy token endpoint, and takes an answer with nulls and an unreadable ID token', async () => {
+    const statuses = [500, 429, 503, 200];
+    const answer = { access_token: 'renewed', scope: null, refresh_token: null, expires_in: null, id_token: 'x' };
+    const token_endpoint = await endpoint(() =>
+      Response.json(answer, { status: statuses.shift(), headers: { 'retry-after': '0' } }),
+    );
+    const old = await logIn('patient', { expiresAt: 1, server: { issuer: token_endpoint, token_endpoint } });
+    await expect(endpointOf('patient')).rejects.toThrow('It is kept, so try again later');
+    expect(await tokenOf(await endpointOf('patient'))).toBe('renewed');
+    expect((await readLogin(old)).refreshToken).toBe(old.refreshToken);
   });
 
   test('goes to its own server and a local gateway, and elsewhere only if the config says so', async () => {

@@ -45,8 +45,10 @@ export function project(files: Record<string, unknown> = {}, env: Record<string,
   }
 
   /** The command in this process, which saves half a second over `kit`. One at a time: it changes folder. */
-  async function run(...args: string[]) {
+  function run(...args: string[]) {
     const output = { stdout: '', stderr: '' };
+    const stop = new AbortController();
+    onTestFinished(() => stop.abort());
     const spies = (['stdout', 'stderr'] as const).map((stream) =>
       vi.spyOn(process[stream], 'write').mockImplementation((text, done) => {
         output[stream] += text;
@@ -57,13 +59,15 @@ export function project(files: Record<string, unknown> = {}, env: Record<string,
     const before = { cwd: process.cwd(), env: process.env };
     process.chdir(directory);
     process.env = { PATH: before.env.PATH, XDG_STATE_HOME: before.env.XDG_STATE_HOME, ...env };
-    try {
-      return { code: await main(args, new AbortController().signal), ...output };
-    } finally {
+    const ended = main(args, stop.signal).finally(() => {
       process.chdir(before.cwd);
       process.env = before.env;
       for (const spy of spies) spy.mockRestore();
-    }
+    });
+    return Object.assign(
+      ended.then((code) => ({ code, ...output })),
+      { output, stop },
+    );
   }
   return {
     run,
@@ -82,6 +86,9 @@ export async function shop(options?: FaultyOptions) {
   onTestFinished(running.close);
   return running;
 }
+
+/** For tests of the command rather than of the protocol: one era halves the requests. */
+export const inEra = (version: string) => ({ override: () => ({ versions: () => [version] }) });
 
 /** A loopback server that answers each request from its headers and body. */
 export async function endpoint(

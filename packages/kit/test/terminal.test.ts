@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { progressLine } from '../src/cli/terminal.js';
-import { bin, project, shop, twoCallers } from './project.js';
+import { bin, inEra, project, shop, twoCallers } from './project.js';
 
 const hasScript = /util-linux/.test(spawnSync('script', ['--version']).stdout);
 
@@ -23,7 +23,7 @@ describe.skipIf(!hasScript)('in a terminal (needs script, from util-linux)', () 
   }
 
   test('check asks once about tools that write, and a yes tries them without running any', async () => {
-    const { url, effects } = await shop();
+    const { url, effects } = await shop({ oddities: [inEra('2026-07-28')] });
     const { path, read } = project({ 'c.json': twoCallers(url) });
     const screen = await typing('y', path('.'), 'check c.json --only enforcement/call --output r.json');
     expect(screen).toMatch(/2 hidden tools may change data.*was seen to validate/s);
@@ -34,7 +34,7 @@ describe.skipIf(!hasScript)('in a terminal (needs script, from util-linux)', () 
   });
 
   test('Enter is a no, which init writes down so that check does not ask again', async () => {
-    const { url } = await shop();
+    const { url } = await shop({ oddities: [inEra('2026-07-28')] });
     const { path, read, write } = project();
     const callers = ['admin', 'viewer'].map((name) => `--as '${name}=Authorization: Bearer ${name}-token'`);
     expect(await typing('', path('.'), `init --url ${url} ${callers.join(' ')}`)).toContain('was seen to validate');
