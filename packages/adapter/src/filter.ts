@@ -27,6 +27,7 @@ export { compilePatterns } from './policy/patterns.js';
 export type { Policy, Rule } from './policy/policy.js';
 export type { Principal } from './policy/principal.js';
 export { DEFAULT_SCOPES } from './policy/tiers.js';
+export { spellingsOf } from './policy/uri.js';
 export { admitPreview, admitToken, CONFIRM_TOKEN } from './protocol/advertise.js';
 export {
   HEADER_MISMATCH,

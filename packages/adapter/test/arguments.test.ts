@@ -43,6 +43,15 @@ test.for([
     { a: '_' },
     { a: '-' },
   ],
+  ['a miss of one with anchors and flags', object({ a: { pattern: '(?si)\\Ax.\\Z' } }), { a: 'X\n' }, { a: 'x\nZ' }],
+  ['a fraction of a cent', object({ a: { multipleOf: 0.01 } }), { a: 19.99 }, { a: 19.995 }],
+  ['one that is not even required', object({ a: string }, { required: ['b'] }), { b: 1 }, { b: 1, c: 1 }],
+  [
+    'text that a pattern never finishes',
+    object({ a: { pattern: '^(a+)+$' } }),
+    { a: 'a' },
+    { a: `${'a'.repeat(99)}!` },
+  ],
   ['a wrong tuple of draft 7', object({ a: { items: [string] } }), { a: [''] }, { a: [1] }],
 ])('%s is refused', ([, schema, good, bad]) => {
   expect([accepts(schema, good), accepts(schema, bad)]).toEqual([true, false]);
@@ -74,6 +83,16 @@ test('a rule for a property that the tool lacks closes the tool', () => {
       accepts(object({ database: string }), input, rule),
     ),
   ).toEqual([false, false]);
+});
+
+test('a misspelt property of a rule is found at any depth, where the tool names its own', () => {
+  const own = object(
+    { rows: { items: { $ref: '#/$defs/Row' } }, free: {} },
+    { $defs: { Row: object({ mode: string }) } },
+  );
+  const inner = { properties: { mode: false, mdoe: false } };
+  const rule = compileArgumentRule({ properties: { rows: { items: inner }, free: inner, other: false } });
+  expect(rule.strangers(own)).toEqual(['rows.mdoe', 'other']);
 });
 
 test('the listed schema says all that is enforced, and nothing that is forbidden', () => {

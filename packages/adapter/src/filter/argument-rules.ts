@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
-import { describeErrors, isKeyed, type Keyed, propertyNames, unnamedProperty } from './properties.js';
+import { bounded } from './bounded.js';
+import { DECIMALS, describeErrors, isKeyed, type Keyed, strangersTo, unnamedProperty } from './properties.js';
 
 /** JSON Schema that a policy adds to a tool's own. */
 export interface ArgumentRule {
@@ -15,15 +16,20 @@ export interface ArgumentRule {
 export function compileArgumentRule(rule: Keyed): ArgumentRule {
   const { $schema: _, ...schema } = tightened(rule) as Keyed;
   if (schema.$async) throw new Error('$async is not supported');
-  const engine = new Ajv2020({ strictTypes: false, strictTuples: false, ownProperties: true, validateSchema: false });
+  const engine = new Ajv2020({
+    ...DECIMALS,
+    strictTypes: false,
+    strictTuples: false,
+    ownProperties: true,
+    validateSchema: false,
+  });
   const validate = formats.default(engine).compile(schema);
   return {
     schema,
-    strangers(own) {
-      const known = isKeyed(own) && !own.additionalProperties ? propertyNames(own) : [];
-      return known.length > 0 ? propertyNames(schema).filter((name) => !known.includes(name)) : [];
-    },
-    problem: (input) => (validate(input) ? unnamedProperty(schema, input, true) : describeErrors(validate.errors)),
+    strangers: (own) => (isKeyed(own) ? strangersTo(own, schema) : []),
+    problem: bounded(JSON.stringify(schema), (input: Keyed) =>
+      validate(input) ? unnamedProperty(schema, input, true) : describeErrors(validate.errors),
+    ),
   };
 }
 

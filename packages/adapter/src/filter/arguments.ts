@@ -1,9 +1,10 @@
-import { Ajv, type ValidateFunction } from 'ajv';
+import { Ajv } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { LRUCache } from 'lru-cache';
 import { Refusal } from '../protocol/errors.js';
 import type { ArgumentRule } from './argument-rules.js';
-import { describeErrors, isKeyed, type Keyed, unnamedProperty } from './properties.js';
+import { bounded } from './bounded.js';
+import { DECIMALS, describeErrors, isKeyed, type Keyed, unnamedProperty } from './properties.js';
 
 /** Refuses arguments unless they fit the schema that another server lists, and every rule on top of it. */
 export function assertArguments(schema: unknown, rules: readonly ArgumentRule[], input: unknown = {}): void {
@@ -24,33 +25,38 @@ export function schemaOfPrompt({ arguments: listed }: Keyed): Keyed {
   };
 }
 
-const bySchema = new WeakMap<Keyed, ValidateFunction>();
+type Check = (input: Keyed) => string | undefined;
+
+const bySchema = new WeakMap<Keyed, Check>();
 /** Servers repeat a few schemas thousands of times, in other words. */
-const byText = new LRUCache<string, ValidateFunction>({ max: 2000 });
+const byText = new LRUCache<string, Check>({ max: 2000 });
 
 function problemWith(schema: Keyed, input: Keyed): string | undefined {
-  let validate = bySchema.get(schema);
-  if (!validate) {
+  let check = bySchema.get(schema);
+  if (!check) {
     const plain = assertionsOf(schema) as Keyed;
     const engines = /draft-0/.test(String(schema.$schema)) ? [Ajv, Ajv2020] : [Ajv2020, Ajv];
     const text = engines[0]?.name + JSON.stringify(plain);
-    validate = byText.get(text) ?? compile(plain, engines);
-    byText.set(text, validate);
-    bySchema.set(schema, validate);
+    check = byText.get(text) ?? bounded(text, compile(plain, engines));
+    byText.set(text, check);
+    bySchema.set(schema, check);
   }
-  return validate(input) ? undefined : describeErrors(validate.errors);
+  return check(input);
 }
 
-/** Other languages write patterns that JavaScript reads only without its `u` flag. */
+const ANCHORS: Record<string, string> = { '\\A': '^', '\\Z': '$', '\\z': '$' };
+
+/** Other languages have anchors and leading flags of their own, and escapes that only a pattern without `u` allows. */
 const regExp = Object.assign(
-  (pattern: string, flags: string): RegExp => {
+  (pattern: string, unicode: string): RegExp => {
+    const [lead = '', flags = ''] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
+    const source = pattern
+      .slice(lead.length)
+      .replace(/\\.|\(\?P</g, (part) => ANCHORS[part] ?? part.replace('?P', '?'));
     try {
-      return new RegExp(pattern, flags);
+      return new RegExp(source, flags + unicode);
     } catch {
-      return new RegExp(
-        pattern.replaceAll('(?P<', '(?<').replace(/^\(\?i\)/, ''),
-        pattern.startsWith('(?i)') ? 'i' : '',
-      );
+      return new RegExp(source, flags);
     }
   },
   { code: 'regExp' },
@@ -59,11 +65,12 @@ const regExp = Object.assign(
 /** A format is an annotation, which the server reads in its own way. An engine holds all that it ever compiled. */
 const OPTIONS = { strict: false, meta: false, validateSchema: false, validateFormats: false, ownProperties: true };
 
-function compile(schema: Keyed, engines: (typeof Ajv)[]): ValidateFunction {
+function compile(schema: Keyed, engines: (typeof Ajv)[]): Check {
   let cause = '';
   for (const Engine of engines) {
     try {
-      return new Engine({ ...OPTIONS, logger: false, code: { regExp } }).compile(schema);
+      const validate = new Engine({ ...OPTIONS, ...DECIMALS, logger: false, code: { regExp } }).compile(schema);
+      return (input) => (validate(input) ? undefined : describeErrors(validate.errors));
     } catch (error) {
       cause ||= (error as Error).message;
     }

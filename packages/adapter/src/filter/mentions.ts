@@ -5,7 +5,8 @@ import { shownAmong } from './lists.js';
 
 /** Takes the sentences that name a concealed item out of another server's prose, which was written for everyone. */
 export interface Censor {
-  text(text: string): string;
+  /** A name that is in `asked`, in any case, stays: if its echo went missing, the caller would know that it exists. */
+  text(text: string, asked?: string): string;
   /** The same for each description in what a list shows. */
   listed(listed: object): object;
 }
@@ -49,21 +50,23 @@ export async function censorFor(caller: Caller, key: string, others: readonly En
 const NONE: readonly Entry[] = [];
 
 function createCensor(hidden: ReadonlySet<string>): Censor {
-  const names = (text: string): boolean =>
-    (text.match(WORD) ?? []).some((word) => {
+  const namedIn = (text: string): string[] =>
+    (text.match(WORD) ?? []).flatMap((word) => {
       const bare = word.replace(/^[`"']/, '');
       const spellings = [bare, bare.replace(/[.:?]{1,3}$/, '')];
-      return spellings.some((name) => hidden.has(name) && (bare !== word || !ORDINARY.test(name)));
+      return spellings.filter((name) => hidden.has(name) && (bare !== word || !ORDINARY.test(name)));
     });
 
-  const text = (whole: string): string =>
-    names(whole)
-      ? whole
-          .split(/(?<=\n)|(?<=[^\d][.!?] )/)
-          .filter((sentence) => !names(sentence))
-          .join('')
-          .trim()
-      : whole;
+  function text(whole: string, asked = ''): string {
+    const lower = asked.toLowerCase();
+    const unasked = new Set([...new Set(namedIn(whole))].filter((name) => !lower.includes(name.toLowerCase())));
+    if (unasked.size === 0) return whole;
+    return whole
+      .split(/(?<=\n)|(?<=[^\d][.!?] )/)
+      .filter((sentence) => !namedIn(sentence).some((name) => unasked.has(name)))
+      .join('')
+      .trim();
+  }
 
   const known = new WeakMap<object, object>();
   return {

@@ -5,6 +5,9 @@ export type Keyed = Record<string, unknown>;
 export const isKeyed = (value: unknown): value is Keyed =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+/** In binary, 19.99 is not quite a multiple of 0.01. */
+export const DECIMALS = { multipleOfPrecision: 6 };
+
 export const describeErrors = (errors: ErrorObject[] | null | undefined): string =>
   (errors ?? [])
     .slice(0, 5)
@@ -32,9 +35,25 @@ function partsOf(schema: unknown, root: Keyed, found = new Set<Keyed>()): Set<Ke
 const propertiesOf = (parts: readonly Keyed[]): [string, unknown][] =>
   parts.flatMap(({ properties }) => Object.entries(Object(properties)));
 
-/** The properties that a schema names at its top. */
-export const propertyNames = (schema: Keyed): string[] =>
-  propertiesOf([...partsOf(schema, schema)]).map(([name]) => name);
+/** The properties that a rule speaks of, at any depth, where the schema names its own and not these. */
+export function strangersTo(root: Keyed, rule: Keyed): string[] {
+  function search(schemas: unknown[], part: unknown, path: string, depth: number): string[] {
+    const parts = schemas.flatMap((schema) => [...partsOf(schema, root)]);
+    const named = propertiesOf(parts);
+    const closed = named.length > 0 && !parts.some(({ additionalProperties }) => additionalProperties);
+    // Both may refer to themselves.
+    const ruled = parts.length > 0 && depth > 0 ? [...partsOf(part, rule)] : [];
+    const items = parts.map((one) => one.items);
+    return [
+      ...propertiesOf(ruled).flatMap(([name, child]) => {
+        const own = named.filter(([other]) => other === name).map(([, schema]) => schema);
+        return closed && own.length === 0 ? [path + name] : search(own, child, `${path}${name}.`, depth - 1);
+      }),
+      ...ruled.flatMap((one) => search(items, one.items, path, depth - 1)),
+    ];
+  }
+  return search([root], rule, '', 8);
+}
 
 /** As loosely as any server reads a name: Go ignores case, and others turn `dry-run` into `dryRun`. */
 export const folded = (name: string): string =>
@@ -64,7 +83,8 @@ export function unnamedProperty(root: Keyed, input: Keyed, lookalikesOnly = fals
 
     for (const [key, child] of Object.entries(value)) {
       const own = named.filter(([name]) => name === key).map(([, schema]) => schema);
-      const unnamed = own.length === 0 && !Array.isArray(value);
+      const required = parts.some((part) => Array.isArray(part.required) && part.required.includes(key));
+      const unnamed = own.length === 0 && !required && !Array.isArray(value);
       if (unnamed && (closed || named.some(([name]) => folded(name) === folded(key)))) {
         return `${path}/${key.slice(0, 100)} is not allowed`;
       }

@@ -1,5 +1,5 @@
 import type { Item } from '../policy/item.js';
-import { fixedLength, spellingsOf } from '../policy/uri.js';
+import { climbs, fixedLength, spellingsOf } from '../policy/uri.js';
 import type { Caller } from './caller.js';
 import type { Catalog, Entry } from './catalog.js';
 import { decide, type Gate } from './gates.js';
@@ -68,7 +68,9 @@ async function claimsOn(
     return { entry: own, items: [own.item, ...matching.map(asTheirs)] };
   }
 
-  const entry = under ?? matching.find(({ template }) => template?.match(normal));
+  // Nothing says how another server resolves `doc://public/..%2Fplans`, so no listed template vouches for it.
+  const escapes = !catalog.registered && spellings.some(climbs);
+  const entry = under ?? (escapes ? undefined : matching.find(({ template }) => template?.match(normal)));
   const namesakes = await Promise.all(spellings.slice(1).map((spelling) => catalog.find('resource', spelling)));
   const rivals = matching.filter((rival) => !(entry && catalog.registered && yieldsTo(rival, entry, matching)));
   const claimants = [...namesakes, entry, ...rivals].filter((one) => one !== undefined);

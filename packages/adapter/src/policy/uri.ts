@@ -14,9 +14,16 @@ export function spellingsOf(uri: string): string[] {
   const bare = normal.replace(/[?#].*/s, '');
   const spellings = [normal, bare, bare.replace(/(?<=[^/:])\/$/, '')].flatMap((spelling) => {
     const decoded = unescapeUri(spelling);
-    return decoded === spelling ? [spelling] : [spelling, decoded, normalUri(decoded)];
+    if (decoded === spelling) return [spelling];
+    // The framework decodes, and then the handler may.
+    return [spelling, ...[decoded, unescapeUri(decoded)].flatMap((one) => [one, normalUri(one)])];
   });
   return [...new Set(spellings)];
+}
+
+/** Whether a spelling has a `..` that resolving it left in, which a handler that joins paths would follow. */
+export function climbs(spelling: string): boolean {
+  return /^[^?#]*[/\\:]\.\.([/\\?#]|$)/.test(spelling);
 }
 
 /** Whether two URIs differ in nothing but percent-encoding. */
