@@ -39,7 +39,7 @@ test('a token that is not good gets a 401 that leads to the issuer', async () =>
   const { url } = await setUp();
   const wrong = [{ aud: 'other' }, { iss: 'https://other.test' }, { exp: 1 }, { exp: undefined }, { sub: undefined }];
   const tokens = [
-    ...(await Promise.all(wrong.map((claims) => sign(claims)))),
+    ...(await Promise.all([...wrong, { sub: '' }, { sub: null }].map((claims) => sign(claims)))),
     await sign({}, rivals),
     new UnsecuredJWT(CLAIMS).encode(),
     'a.b.c',

@@ -141,6 +141,7 @@ test("request state is its caller's, and carries a confirmed call through its qu
 
 test('on a shared credential a stream gets no stray log line, and no update of what is hidden', async () => {
   const { bot, upstream } = await setUp();
+  for (const uri of ['doc://private/plans', 'doc://public/faq']) await bot.ask('resources/subscribe', { uri });
   const { messages } = await bot.hear();
   upstream.broadcast({ method: 'notifications/message', params: { level: 'info', data: 'Ada ran payroll' } });
   for (const uri of ['doc://private/plans', 'doc://public/faq']) {

@@ -7,7 +7,7 @@ import { shownAmong } from './lists.js';
 export interface Censor {
   /** A name that is in `asked`, in any case, stays: if its echo went missing, the caller would know that it exists. */
   text(text: string, asked?: string): string;
-  /** The same for each description in what a list shows. */
+  /** The same for each description and `_meta` in what a list shows. */
   listed(listed: object): object;
 }
 
@@ -68,6 +68,14 @@ function createCensor(hidden: ReadonlySet<string>): Censor {
       .trim();
   }
 
+  /** A string that is left empty goes altogether. */
+  function within(value: unknown): unknown {
+    if (typeof value === 'string') return value && (text(value) || undefined);
+    if (Array.isArray(value)) return value.map(within).filter((one) => one !== undefined);
+    if (typeof value !== 'object' || value === null) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, within(one)]));
+  }
+
   const known = new WeakMap<object, object>();
   return {
     text,
@@ -76,7 +84,7 @@ function createCensor(hidden: ReadonlySet<string>): Censor {
       let shown = known.get(listed);
       if (!shown) {
         const before = JSON.stringify(listed);
-        const after = JSON.stringify(listed, (key, value) =>
+        const after = JSON.stringify({ ...listed, _meta: within(Object(listed)._meta) }, (key, value) =>
           key === 'description' && typeof value === 'string' ? text(value) : value,
         );
         shown = after === before ? listed : prepared(JSON.parse(after) as object);

@@ -49,6 +49,8 @@ export function createVerifier(
     if (known) return known;
     try {
       const { payload } = await jwtVerify(token, keys, { issuer, audience, requiredClaims: ['exp', 'sub'] });
+      // Everyone with an empty or null subject would be one caller.
+      if (!payload.sub || typeof payload.sub === 'object') return undefined;
       const claims = claimsOf(payload);
       verified.set(token, claims, { ttl: Math.max(1, Math.min(VERIFIED_MS, Number(payload.exp) * 1000 - Date.now())) });
       return claims;

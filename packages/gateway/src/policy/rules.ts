@@ -52,6 +52,14 @@ function once<Key extends object, Value>(work: (key: Key) => Value): (key: Key) 
   };
 }
 
+/** Under a template the upstream finds the name, perhaps in a file system or a database that ignores case. */
+function inAnyCase(patterns: string[]): (item: Item) => boolean {
+  const lower = (text: string): string => text.toLowerCase();
+  const matches = compilePatterns(patterns.map(lower), 'A pattern');
+  return (item) =>
+    matches({ ...item, name: lower(item.name), alias: item.alias && lower(item.alias), tags: item.tags.map(lower) });
+}
+
 export function compileRules({ config, locate }: Loaded): Rules {
   const { roles = {}, deny, jwt, methods, disclosure = 'conceal' } = config;
   const matcher = (patterns: string[] = []): ((item: Item) => boolean) => compilePatterns(patterns, 'A pattern');
@@ -70,7 +78,8 @@ export function compileRules({ config, locate }: Loaded): Rules {
   function rightsFor(names: string[], key: string): Rights {
     const held = hasCallers(config) ? names.flatMap((name) => roles[name] ?? []) : [EVERYTHING];
     const verdicts = surfaces.map((surface) => {
-      const denied = matcher([deny, ...held.map((role) => role.deny)].flatMap((one) => deniedOn(one, surface)));
+      const denials = [deny, ...held.map((role) => role.deny)].flatMap((one) => deniedOn(one, surface));
+      const denied = surface === 'resources' ? inAnyCase(denials) : matcher(denials);
       const narrowed = (readOnly?: boolean): boolean => surface === 'tools' && readOnly === true;
       const [ifReadOnly, granted] = [true, false].map((kind) =>
         matcher(held.flatMap((role) => (narrowed(role.readOnly) === kind && role[surface]) || [])),

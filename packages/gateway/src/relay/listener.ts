@@ -1,7 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { type Audience, createAudience, INTERNAL_ERROR, type Link } from '@mcp-exposure/adapter/filter';
+import {
+  type Audience,
+  createAudience,
+  INTERNAL_ERROR,
+  LIST_CHANGES,
+  type Link,
+  spellingsOf,
+} from '@mcp-exposure/adapter/filter';
 import type { Listener } from '../upstream/exchange.js';
-import type { Json, Message } from '../upstream/transport.js';
+import { type Json, META, type Message, type Params } from '../upstream/transport.js';
 import { viewOf } from '../upstream/view.js';
 import { connect, type Relay } from './context.js';
 import { outgoing } from './outgoing.js';
@@ -22,6 +29,11 @@ export function audienceOf(relay: Relay, link: Link, envelope?: Json): Audience 
   });
 }
 
+function withOnlySubscription(params?: Params): Params | undefined {
+  const id = params?._meta?.[`${META}subscriptionId`];
+  return id === undefined ? undefined : { _meta: { [`${META}subscriptionId`]: id } };
+}
+
 /** Passes what the upstream says to one client. */
 export interface Delivery {
   listener: Listener;
@@ -29,8 +41,23 @@ export interface Delivery {
   close(): void;
 }
 
-/** `tied` says that the stream is that of one request of this caller's, and not one that stays open. */
-export function deliveryTo(relay: Relay, link: Link, audience: () => Audience, tied: boolean): Delivery {
+/** A server may report a change to a part of what was subscribed to. */
+const isWithin = (uri: string, subscribed: string): boolean =>
+  spellingsOf(subscribed).some((whole) =>
+    spellingsOf(uri).some((one) => one === whole || one.startsWith(whole.endsWith('/') ? whole : `${whole}/`)),
+  );
+
+/**
+ * `tied` says that the stream is that of one request of this caller's, and not one that stays open. `uris` are what a
+ * listen stream has subscribed to.
+ */
+export function deliveryTo(
+  relay: Relay,
+  link: Link,
+  audience: () => Audience,
+  tied: boolean,
+  uris?: string[],
+): Delivery {
   const { session, principal, headers } = link;
   /** By the id that the client was given. */
   const questions = new Map<string, { id: Message['id']; settle(answer: Message): void }>();
@@ -57,8 +84,21 @@ export function deliveryTo(relay: Relay, link: Link, audience: () => Audience, t
 
   /** A line that is tied to no request may be about anyone, unless it comes from the caller's own child. */
   function isOwnLog(): boolean {
-    const { command, shared, key } = relay.current().callers.routeFor(principal, headers);
-    return command !== undefined || !(shared || relay.activity.mayBeAnothers(key));
+    const { command, shared } = relay.current().callers.routeFor(principal, headers);
+    return command !== undefined || !(shared || relay.activity.mayBeAnothers(principal.id));
+  }
+
+  /** So may a question. A caller who has asked for nothing gets none while the upstream works for someone else. */
+  async function isOwnQuestion({ method, params }: Message): Promise<boolean> {
+    const { activity, current } = relay;
+    if (tied || method === 'roots/list' || current().config.upstream.command) return true;
+    const task = params?._meta?.[`${META}related-task`];
+    if (task) return audience().hears({ method: 'notifications/tasks/status', params: Object(task) });
+    return activity.isRunning(principal.id) || !activity.mayBeAnothers(principal.id);
+  }
+
+  async function isSubscribed(uri: string): Promise<boolean> {
+    return (uris ?? (await session?.subscriptions()) ?? []).some((subscribed) => isWithin(uri, subscribed));
   }
 
   async function notify({ method = '', params }: Message): Promise<void> {
@@ -68,14 +108,19 @@ export function deliveryTo(relay: Relay, link: Link, audience: () => Audience, t
       return void (question && link.send({ method, params: { ...params, requestId } }));
     }
     if (method === 'notifications/message' && !tied && !isOwnLog()) return;
-    if (await audience().hears({ method, params })) link.send({ method, params });
+    if (method === 'notifications/resources/updated' && !(await isSubscribed(String(params?.uri)))) return;
+    if (!(await audience().hears({ method, params }))) return;
+    // Whatever else an announcement says is about the list before the filter.
+    const bare = LIST_CHANGES.includes(method);
+    link.send({ method, params: bare ? withOnlySubscription(params) : params });
   }
 
   return {
     async listener(message, reply) {
       try {
         if (!tied && (await link.reauthenticate())?.id !== principal.id) return;
-        await (message.id === undefined ? notify(message) : ask(message, reply));
+        if (message.id === undefined) await notify(message);
+        else if (await isOwnQuestion(message)) await ask(message, reply);
         await link.drained?.();
       } catch {
         // An outage delivers nothing, and whatever is down has logged it.

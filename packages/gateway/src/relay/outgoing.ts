@@ -32,7 +32,8 @@ const PARAMS = new Map(
 );
 const JUDGED = ['name', 'uri', 'taskId'];
 const LISTENS = ['toolsListChanged', 'promptsListChanged', 'resourcesListChanged', 'resourceSubscriptions', 'taskIds'];
-const OWN_META = ['progressToken', 'traceparent', 'tracestate', `${META}protocolVersion`, `${META}logLevel`];
+const OWN_META = ['progressToken', `${META}protocolVersion`, `${META}logLevel`, `${META}related-task`];
+const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
 const MAX_DECLARATION = 16 * 1024;
 
 function pick(value: unknown, keys: readonly string[]): Json {
@@ -79,6 +80,8 @@ export function outgoing(method: string, given: Params = {}, more: readonly stri
     params.capabilities = capabilitiesOf(given.capabilities, more);
     params.clientInfo = more.includes(`${META}clientInfo`) ? given.clientInfo : CLIENT_INFO;
   }
-  const meta = { ...pick(given._meta, [...OWN_META, `${META}related-task`, ...more]), ...envelope };
+  const parent = given._meta?.traceparent;
+  const trace = typeof parent === 'string' && TRACEPARENT.test(parent) ? ['traceparent', 'tracestate'] : [];
+  const meta = { ...pick(given._meta, [...OWN_META, ...trace, ...more]), ...envelope };
   return Object.keys(meta).length > 0 ? { ...params, _meta: meta } : params;
 }

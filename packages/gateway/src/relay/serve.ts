@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import {
+  type Admission,
   type Caller,
   type Censor,
   censorFor,
@@ -15,8 +16,9 @@ import {
   type Visit,
 } from '@mcp-exposure/adapter/filter';
 import { UpstreamFailure } from '../upstream/failures.js';
-import type { Json } from '../upstream/transport.js';
+import type { Json, Message } from '../upstream/transport.js';
 import { viewOf } from '../upstream/view.js';
+import { type Reword, rewordError, rewordResult, tellsOfFailure } from '../upstream/wording.js';
 import { isOfOtherEra } from './classify.js';
 import { connect, type Line, type Relay } from './context.js';
 import { forward } from './forward.js';
@@ -73,20 +75,34 @@ async function decide(relay: Relay, link: Link, line: Line, request: RpcRequest)
       : undefined;
   };
 
+  /** A server that lists all to the gateway suggests it all in its errors and logs. */
+  async function censored(passed: Message, admission: Admission): Promise<Json> {
+    let asked: string | undefined;
+    const rewording = async (): Promise<Reword> => {
+      const censor = await censorOf(admission.caller);
+      asked ??= JSON.stringify(request.params);
+      return (text) => censor?.text(text, asked) ?? text;
+    };
+    try {
+      const result = await forward(relay, link, line, passed, admission, { onSend: () => (sent = true), rewording });
+      return tellsOfFailure(result) ? rewordResult(result, await rewording()) : result;
+    } catch (error) {
+      if (error instanceof UpstreamFailure) {
+        error.audited = true;
+        if (error.status < 500) admission.decision.reason = error.reason;
+      }
+      const fromUpstream = error instanceof RpcError && (!(error instanceof StatusError) || error.status === 400);
+      throw fromUpstream ? Object.assign(error, rewordError(error, await rewording())) : error;
+    }
+  }
+
   async function attempt(): Promise<Json> {
     const visit: Visit = relay.filter.visit({
       principal: link.principal,
       catalog: view.catalog,
       challenge: link.challenge,
-      async next(passed, admission) {
-        if (greeting) return introduced(greeting, await censorOf(admission.caller));
-        return forward(relay, link, line, passed, admission, () => (sent = true)).catch((error: unknown) => {
-          if (!(error instanceof UpstreamFailure)) throw error;
-          error.audited = true;
-          if (error.status < 500) admission.decision.reason = error.reason;
-          throw error;
-        });
-      },
+      next: async (passed, admission) =>
+        greeting ? introduced(greeting, await censorOf(admission.caller)) : censored(passed, admission),
     });
     const result = await visit.handle(request);
     const censor = lists && (await censorOf(await visit.caller()));

@@ -12,21 +12,21 @@ interface Stream {
   /** The `list_changed` methods that the client wants, and what to send with them. */
   changes: string[];
   params?: object;
-  subscriptions?: number;
+  uris?: string[];
 }
 
 /** Runs a stream that stays open: it is counted, it hears of the gateway's own changes, and it ends with its credential. */
 async function attend<T>(
   relay: Relay,
   link: Link,
-  { envelope, changes, params, subscriptions }: Stream,
+  { envelope, changes, params, uris }: Stream,
   run: (delivery: Delivery, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const { streams, events, limits } = relay.filter.state;
   const controller = new AbortController();
   const end = (): void => controller.abort();
   const audience: Audience = audienceOf(relay, link, envelope);
-  const delivery = deliveryTo(relay, link, () => audience, false);
+  const delivery = deliveryTo(relay, link, () => audience, false, uris);
 
   async function review(): Promise<void> {
     const principal = await link.reauthenticate();
@@ -37,7 +37,7 @@ async function attend<T>(
     for (const method of await audience.changedLists(changes)) link.send({ method, params });
   }
 
-  const release = streams.admit(link.principal, end, subscriptions);
+  const release = streams.admit(link.principal, end, uris?.length);
   const reviews = setInterval(() => review().catch(() => undefined), limits.sessionMs / 60).unref();
   link.signal.addEventListener('abort', () => controller.abort(link.signal.reason));
   if (link.signal.aborted) end();
@@ -47,9 +47,9 @@ async function attend<T>(
       if (event.type === 'policy') announce().catch(() => undefined);
       if (event.type === 'hang-up' && event.session === link.session?.id) end();
     });
-    // The lists as they are now. Over stdio nobody could open the stream again, so nothing keeps it from opening.
+    // The lists as they are now. Only a refusal keeps the stream from opening, and over stdio nothing does.
     await audience.changedLists(changes).catch((error: unknown) => {
-      if (error instanceof StatusError && link.headers) throw error;
+      if (error instanceof StatusError && error.status < 500 && link.headers) throw error;
     });
     return await run(delivery, controller.signal);
   } finally {
@@ -85,11 +85,11 @@ export function listen(relay: Relay, link: Link, { connection, envelope }: Line,
   const flagOf = (method: string): string => `${method.split('/')[1]}ListChanged`;
   const changes = LIST_CHANGES.filter((method) => wanted[flagOf(method)] === true);
   const _meta = { [`${META}subscriptionId`]: request.id };
-  const subscriptions = Object(wanted.resourceSubscriptions).length;
+  const uris = (wanted.resourceSubscriptions ?? []) as string[];
   // The gateway announces its own changes, whether or not the upstream has any.
   const own = relay.current().rules.hides ? Object.fromEntries(changes.map((method) => [flagOf(method), true])) : {};
 
-  return attend(relay, link, { envelope, changes, params: { _meta }, subscriptions }, (delivery, signal) =>
+  return attend(relay, link, { envelope, changes, params: { _meta }, uris }, (delivery, signal) =>
     connection
       .request(request, {
         signal,

@@ -6,6 +6,8 @@ const SESSION_NOT_FOUND = -32001;
 export class UpstreamFailure extends StatusError {
   /** The filter has recorded the request that met it. */
   audited = false;
+  /** The upstream answered 403, and offered no way to log in for more. */
+  forbids = false;
 
   constructor(
     status: number,

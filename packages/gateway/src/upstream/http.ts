@@ -35,6 +35,7 @@ export function httpTransport(
 
   async function send(method: string, own: Fields, signal: AbortSignal, body?: string, hops = 2): Promise<Response> {
     const headers: Fields = { ...route.headers, accept: 'application/json, text/event-stream', ...own };
+    headers['accept-encoding'] = 'identity';
     if (transport.version) headers['mcp-protocol-version'] = transport.version;
     if (transport.session) headers['mcp-session-id'] = transport.session;
     const response = await dispatcher

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
   type Describe,
+  INVALID_REQUEST,
   type Kind,
   LISTS,
   listedCatalog,
@@ -55,8 +56,9 @@ async function pagesOf(kind: Kind, ask: Ask): Promise<Json[]> {
       if (cursor !== '' || error instanceof StatusError) throw error;
     });
     if (!page || (cursor === '' && isDeepStrictEqual(page[member], pages[0]?.[member]))) return pages;
-    // Go writes an empty list as null.
-    const items = page[member] === null ? [] : page[member];
+    // Go writes an empty list as null, and a server that has never heard of templates may answer with nothing.
+    const none = page[member] === null || (kind === 'template' && Object.keys(page).length === 0);
+    const items = none ? [] : page[member];
     if (!Array.isArray(items)) throw unreadable(`it has no list of ${member}`);
     pages.push(page);
     count += items.length;
@@ -65,6 +67,16 @@ async function pagesOf(kind: Kind, ask: Ask): Promise<Json[]> {
     if (cursors.has(cursor) || count > MAX_ITEMS || pages.length >= MAX_PAGES)
       throw unreadable('its list does not end');
   }
+}
+
+/** Nobody knows which of two namesakes the server runs, so a name is read-only only if both are. */
+function withoutRepeats(values: Json[], key: string): Json[] {
+  const byName = new Map<unknown, Json>();
+  for (const listed of values) {
+    const earlier = byName.get(listed?.[key]);
+    if (!earlier || Object(earlier.annotations).readOnlyHint === true) byName.set(listed?.[key], listed);
+  }
+  return [...byName.values()];
 }
 
 async function read(kind: Kind, ask: Ask): Promise<Listed> {
@@ -78,7 +90,7 @@ async function read(kind: Kind, ask: Ask): Promise<Listed> {
   const values = pages.flatMap((page) => (page[member] ?? []) as Json[]);
   const serverInfo = Object(_meta)[`${META}serverInfo`];
   const whole = {
-    [member]: [...new Map(values.map((listed) => [listed?.[key], listed])).values()],
+    [member]: withoutRepeats(values, key),
     ...{ resultType, ttlMs, cacheScope, _meta: serverInfo && { [`${META}serverInfo`]: serverInfo } },
   };
   const catalog = listedCatalog(async () => whole, describe);
@@ -87,6 +99,12 @@ async function read(kind: Kind, ask: Ask): Promise<Listed> {
 }
 
 const LACKING = listedCatalog(() => Promise.reject(new RpcError(METHOD_NOT_FOUND, 'Method not found')));
+
+/** No capability declares templates, and some servers call a method that they lack an invalid request. */
+const lacks = (kind: Kind, error: unknown): boolean =>
+  error instanceof RpcError &&
+  !(error instanceof StatusError) &&
+  (error.code === METHOD_NOT_FOUND || (kind === 'template' && error.code === INVALID_REQUEST));
 
 export function createLists(ask: Ask, maxAgeMs: number): Lists {
   const known = new Map<string, { kind: Kind; until: number; catalog: Promise<Listed> }>();
@@ -101,8 +119,7 @@ export function createLists(ask: Ask, maxAgeMs: number): Lists {
       const key = keyOf(kind, meta);
       const catalog = read(kind, (method, params) => ask(method, meta ? { ...params, _meta: meta } : params)).catch(
         (error: unknown) => {
-          if (error instanceof RpcError && error.code === METHOD_NOT_FOUND && !(error instanceof StatusError))
-            return LACKING;
+          if (lacks(kind, error)) return LACKING;
           if (known.get(key)?.catalog === catalog) known.delete(key);
           throw error;
         },

@@ -18,15 +18,17 @@ export function failureOf(
   const answers = error !== undefined && body?.id === request.id;
 
   if (status === 401 || (status === 403 && (!answers || headers['www-authenticate']))) {
+    const forbids = status === 403 && !headers['www-authenticate'];
     if (route.passesCredential) {
       const [code, message] =
         status === 401
           ? ['authentication_required', 'Authentication is required. Send a valid credential.']
           : ['forbidden', 'The upstream server refused this credential.'];
-      return new UpstreamFailure(status, code, message, '', copied('www-authenticate'));
+      return Object.assign(new UpstreamFailure(status, code, message, '', copied('www-authenticate')), { forbids });
     }
     const message = "The upstream server refused the gateway's own credential.";
-    return new UpstreamFailure(502, 'upstream_refused', message, `It answered ${status}. See upstream.headers.`);
+    const detail = `It answered ${status}. See upstream.headers.`;
+    return Object.assign(new UpstreamFailure(502, 'upstream_refused', message, detail), { forbids });
   }
   if (status === 429) {
     return new UpstreamFailure(
