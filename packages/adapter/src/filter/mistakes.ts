@@ -26,12 +26,10 @@ export function findMistake(
 
   const near = nearlyMatches(pattern);
   const underTemplate = entries.some((entry) => mayServe(entry, pattern));
-  // A wildcard under a template is about the URIs that it serves, however like an entry's they look.
-  if (underTemplate && pattern.includes('*')) return undefined;
-  const misread = writtenOtherwise(pattern, entries, underTemplate);
+  const misread = !(underTemplate && pattern.includes('*')) && writtenOtherwise(pattern, entries, underTemplate);
   if (misread) return misread;
   const found = entries.flatMap((entry) => {
-    const meant = underTemplate && entry.template ? undefined : meantBy(pattern, near, entry);
+    const meant = mayServe(entry, pattern) ? undefined : meantBy(pattern, near, entry);
     return meant === undefined ? [] : [{ meant, item: entry.item }];
   });
   if (found[0]) return { meant: found[0].meant, items: found.map(({ item }) => item) };
@@ -54,10 +52,16 @@ function writtenOtherwise(pattern: string, entries: readonly Entry[], underTempl
 function meantBy(pattern: string, near: ReturnType<typeof nearlyMatches>, { item, listed }: Entry): string | undefined {
   const tags = item.tags.map((tag) => TAG + tag);
   if (pattern.toLowerCase().startsWith(TAG)) return tags.find((tag) => near(tag));
+  if (item.kind === 'template' && stemOf(pattern) && stemOf(pattern) === stemOf(item.name)) return item.name;
   // A resource or template is listed with a name, but goes by its URI.
   const { name: label } = listed as { name?: unknown };
   if (near(item.name) || (typeof label === 'string' && near(label, true))) return item.name;
   return item.alias !== undefined && near(item.alias) ? item.alias : tags.find((tag) => tag === TAG + pattern);
+}
+
+/** What stands before a template's first variable, if that is more than a scheme. */
+function stemOf(template: string): string | undefined {
+  return /^[^{*]+:\/*[^{*/][^{*]*(?=\{)/.exec(template)?.[0];
 }
 
 function mayServe({ item, template }: Entry, pattern: string): boolean {

@@ -12,6 +12,10 @@ function withoutSerials(text: string): string {
   return text.replace(/\d+|(?<![a-z])[a-z](?![a-z])/gi, '#');
 }
 
+function sorted(text: string): string {
+  return [...text].sort().join('');
+}
+
 /** Tells the names that a pattern would match but for another case or separator, or, unless `exactly`, for a typo. */
 export function nearlyMatches(pattern: string): (name: string, exactly?: boolean) => boolean {
   const folded = fold(pattern);
@@ -23,7 +27,9 @@ export function nearlyMatches(pattern: string): (name: string, exactly?: boolean
   function typosFor(name: string, text: string): number {
     // Names that differ only at the start are mostly other words, as `set_` and `get_` are.
     const otherWord = folded[0] !== '*' && folded[0] !== text[0] && folded[1] === text[1];
-    return letters < 4 || otherWord || withoutSerials(name) === family ? 0 : 1;
+    // A short word is one edit from many others, so only a swap counts.
+    const short = letters < 4 && (letters < 3 || sorted(folded) !== sorted(text));
+    return short || otherWord || withoutSerials(name) === family ? 0 : 1;
   }
 
   return (name, exactly) => {

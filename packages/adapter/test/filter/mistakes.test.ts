@@ -5,7 +5,7 @@ import { findMistake } from '../../src/filter/mistakes.js';
 const TOOLS =
   'fines-report get_user settings_get crop_image export_v2 debugger unlock_account billing_export listInvoices';
 const ENTRIES = [
-  ...TOOLS.split(' ').map((name) => entryOf('tool', name, {}, (item) => ({ ...item, tags: ['internal'] }))),
+  ...TOOLS.split(' ').map((name) => entryOf('tool', name, {}, (item) => ({ ...item, tags: ['internal', 'pro'] }))),
   entryOf('resource', 'doc://staff/salaries', { name: 'pay' }),
   entryOf('resource', 'app://r/a', {}),
   entryOf('template', 'doc://pages/{area}/{page}', { name: 'pages' }),
@@ -37,6 +37,8 @@ test.each([
   ['billing_{export,import}', 'billing_export'],
   ['doc://staff/', 'doc://staff/*'],
   ['doc://pages/:area/:page', 'doc://pages/{area}/{page}'],
+  ['tag:por', 'tag:pro'],
+  ['doc://pages/{page}', 'doc://pages/{area}/{page}'],
   ['pages', 'doc://pages/{area}/{page}'],
   ['doc://pages/{a}/{b}', 'doc://pages/{area}/{page}'],
 ])('%j was meant to be %j', (pattern, meant) => {
@@ -52,6 +54,7 @@ test.each([
   'lock_account',
   'app://r/b',
   'tag:ops',
+  'tag:pre',
   'delete_*',
   'billing_import',
   'app://s{?q,get_user}',
@@ -63,3 +66,9 @@ test.each(['*', 'fines-*', 'tag:int*', 'doc://pages/ops/*', 'doc://pages/ops/pla
     expect(findMistake(pattern, ENTRIES)).toBeUndefined();
   },
 );
+
+test('a template that serves every URI does not hide a slip', () => {
+  const entries = [...ENTRIES, entryOf('template', 'doc://{+path}', {})];
+  expect(findMistake('doc://staf/*', entries)).toMatchObject({ meant: 'doc://staff/salaries' });
+  expect(findMistake('doc://stuff-room/*', entries)).toBeUndefined();
+});
