@@ -9,11 +9,11 @@ import type { Turn } from './turn.js';
 
 /** The decision for the ability tools: the exposure filters, and every gate that a direct tool passes. */
 async function decideAbilities(turn: Turn, entries: AbilityEntry[], path: ExposurePath): Promise<(Gate | undefined)[]> {
-  const { runtime, offer, caller, exchange } = turn;
+  const { runtime, offer, caller, incoming } = turn;
   const request = { server: runtime.server, revision: caller.settings.revision };
   const abilities = entries.map(({ ability }) => ability);
   const [exposed, gates] = await Promise.all([
-    exposedAmong(offer.filters, abilities, exposureContext(exchange.principal, path, request), caller.consult),
+    exposedAmong(offer.filters, abilities, exposureContext(incoming.principal, path, request), caller.consult),
     decide(
       entries.map(({ item }) => item),
       caller,
@@ -43,7 +43,7 @@ export async function countAbilities(turn: Turn): Promise<Counts> {
 
 /** The named ability, if it is exposed on this path. Only the audit log learns which gate stopped it. */
 export async function reach(turn: Turn, name: string, path: ExposurePath): Promise<AbilityEntry> {
-  const { offer, caller, decision, exchange } = turn;
+  const { offer, caller, decision, incoming } = turn;
   Object.assign(decision, { kind: 'ability', name });
   const entry = offer.abilities.get(name);
   // A missing name stands in for the first ability, so that it costs what a hidden one does.
@@ -57,7 +57,7 @@ export async function reach(turn: Turn, name: string, path: ExposurePath): Promi
   Object.assign(decision, reasonOf({ withheld: entry && { item: entry.item, gate } }, caller));
   if (!explained) throw new Refusal('ability_not_found', `Ability '${name}' not found`);
   const scope = scopeNeeded(gate, entry.item, caller);
-  if (scope) exchange.challenge?.(scope);
+  if (scope) incoming.challenge?.(scope);
   throw notExposed(name);
 }
 

@@ -5,7 +5,7 @@ import { normalUri } from '../policy/uri.js';
 import { holding } from './holder.js';
 import { readResource } from './resources.js';
 import type { Runtime } from './runtime.js';
-import { type Exchange, toRefusal } from './turn.js';
+import { type Incoming, toRefusal } from './turn.js';
 import { openVisit } from './visit.js';
 
 const RETRY_MS = 1000;
@@ -33,7 +33,7 @@ interface Announcer {
 /** Works through changes one pass at a time, and folds those that arrive meanwhile into the next. */
 export function createAnnouncer(
   runtime: Runtime,
-  exchange: Exchange,
+  incoming: Incoming,
   interest: Interest,
   ending: AbortController,
 ): Announcer {
@@ -45,20 +45,20 @@ export function createAnnouncer(
   const audience = createAudience(async () => visit);
 
   function notify(method: string, params?: object): void {
-    if (!ending.signal.aborted) exchange.send({ method, params: { ...params, _meta: interest.meta } });
+    if (!ending.signal.aborted) incoming.send({ method, params: { ...params, _meta: interest.meta } });
   }
 
   /** A trial read belongs to no request, so it can neither tell the client anything nor ask it. */
-  async function visitAs(principal: Exchange['principal']): Promise<void> {
-    const peer = { ...exchange.peer, capabilities: [] };
-    const trial = { ...exchange, principal, peer, modern: false, signal: ending.signal, send: () => undefined };
+  async function visitAs(principal: Incoming['principal']): Promise<void> {
+    const peer = { ...incoming.peer, capabilities: [] };
+    const trial = { ...incoming, principal, peer, modern: false, signal: ending.signal, send: () => undefined };
     visit = await openVisit(runtime, trial, readResource);
   }
 
   async function pass(lists: boolean, changed: Set<string>): Promise<void> {
     const subscribed = await interest.uris();
-    const principal = subscribed && (await exchange.reauthenticate());
-    if (!principal || ownerKey(principal) !== ownerKey(exchange.principal)) return ending.abort();
+    const principal = subscribed && (await incoming.reauthenticate());
+    if (!principal || ownerKey(principal) !== ownerKey(incoming.principal)) return ending.abort();
     await visitAs(principal);
     if (lists) for (const method of await audience.changedLists(interest.lists)) notify(method);
     for (const uri of subscribed) {
@@ -94,7 +94,7 @@ export function createAnnouncer(
     recheck,
     async start() {
       await holding(runtime.server, ending.signal, async () => {
-        await visitAs(exchange.principal);
+        await visitAs(incoming.principal);
         await audience.changedLists(interest.lists);
       });
       interest.onReady();

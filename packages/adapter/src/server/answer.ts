@@ -7,7 +7,7 @@ import type { Link } from '../state/service.js';
 import type { Binding, Job } from './binding.js';
 import { CAPABILITIES, dispatch, serves } from './dispatch.js';
 import type { Runtime } from './runtime.js';
-import { type Exchange, toRefusal } from './turn.js';
+import { type Incoming, toRefusal } from './turn.js';
 
 /** Answers one request. Resolves to nothing as soon as it is aborted, whatever its handler goes on to do. */
 export function answer(
@@ -18,7 +18,7 @@ export function answer(
   link: Link,
 ): Promise<RpcResponse | undefined> {
   let open = !link.signal.aborted;
-  const exchange: Exchange = {
+  const incoming: Incoming = {
     ...link,
     id: request.id,
     params: request.params ?? ({} as Params),
@@ -35,7 +35,7 @@ export function answer(
     }
     if (!open) return finish();
     link.signal.addEventListener('abort', () => finish());
-    respond(binding, runtime, request, exchange).then(finish, (error: unknown) =>
+    respond(binding, runtime, request, incoming).then(finish, (error: unknown) =>
       finish(errorResponse(request.id, toProtocolError(error, runtime))),
     );
   });
@@ -49,30 +49,30 @@ async function respond(
   binding: Binding,
   runtime: Runtime,
   request: RpcRequest,
-  exchange: Exchange,
+  incoming: Incoming,
 ): Promise<RpcResponse> {
   const { name, description } = runtime.server;
   const { method } = request;
   const info = { name, version: runtime.options.version ?? '0.0.0', description };
-  const job: Job = { request, modern: exchange.modern, info, capabilities: CAPABILITIES };
+  const job: Job = { request, modern: incoming.modern, info, capabilities: CAPABILITIES };
 
-  if (method === (exchange.modern ? 'server/discover' : 'initialize')) {
-    return binding.answer({ ...job, ...(await dispatch(runtime, exchange, method)) });
+  if (method === (incoming.modern ? 'server/discover' : 'initialize')) {
+    return binding.answer({ ...job, ...(await dispatch(runtime, incoming, method)) });
   }
   if (!serves(method)) return binding.answer(job);
 
   // Up to 2025-11-25, an SDK has nothing to check in a list without params and nothing to add to its result.
-  if (!exchange.modern && METHODS.get(method)?.lists && Object.keys(exchange.params).length === 0) {
-    return { jsonrpc: '2.0', id: request.id, result: (await dispatch(runtime, exchange, method)) as Json };
+  if (!incoming.modern && METHODS.get(method)?.lists && Object.keys(incoming.params).length === 0) {
+    return { jsonrpc: '2.0', id: request.id, result: (await dispatch(runtime, incoming, method)) as Json };
   }
 
   let handled = false;
   const response = await binding.answer({
     ...job,
     async handle() {
-      const result = await dispatch(runtime, exchange, method);
+      const result = await dispatch(runtime, incoming, method);
       handled = true;
-      return withKnownBlocks(result, exchange.peer.version);
+      return withKnownBlocks(result, incoming.peer.version);
     },
   });
   // The SDK rejected a handler's result. Why is the operator's business, unless the client lacks a capability.

@@ -29,7 +29,7 @@ export interface Asking extends Pick<HandlerContext, 'ask' | 'canAsk'> {
 
 /** Lets a handler ask the client in either era. `call` identifies the call across rounds. */
 export async function beginAsking(turn: Turn, call: unknown): Promise<Asking> {
-  const { modern, params, peer, session } = turn.exchange;
+  const { modern, params, peer, session } = turn.incoming;
   const canAsk: Asking['canAsk'] = (method, params) =>
     (modern || !!session) && peer.capabilities.includes(capabilityFor({ method, params }));
   const resumed = modern && params.requestState !== undefined;
@@ -59,14 +59,14 @@ function capabilityFor({ method, params }: Question): string {
 }
 
 async function resume(turn: Turn, call: unknown): Promise<Fields> {
-  const kept = await tokensFor(turn, 'round').spend(turn.exchange.params.requestState);
+  const kept = await tokensFor(turn, 'round').spend(turn.incoming.params.requestState);
   if (kept?.call !== fingerprint(call)) throw new RpcError(INVALID_PARAMS, 'Invalid or expired requestState');
   return kept;
 }
 
 function askInRounds(turn: Turn, call: unknown, callId: string, earlier: Record<string, Answer>): Asking['ask'] {
   const given = new Map<string, unknown>(
-    Object.entries({ ...Object(turn.exchange.params.inputResponses), ...earlier }),
+    Object.entries({ ...Object(turn.incoming.params.inputResponses), ...earlier }),
   );
   const used = new Map<string, Answer>();
   const open = new Map<string, Question>();
@@ -91,7 +91,7 @@ function askInRounds(turn: Turn, call: unknown, callId: string, earlier: Record<
 }
 
 /** The answer comes in a request of its own, which any replica may receive, so it travels through the store. */
-function askOverSession({ runtime, exchange }: Turn): Asking['ask'] {
+function askOverSession({ runtime, incoming }: Turn): Asking['ask'] {
   return async (_key, question) => {
     const id = randomUUID();
     let settle: (answer?: Answer) => void = () => undefined;
@@ -100,20 +100,20 @@ function askOverSession({ runtime, exchange }: Turn): Asking['ask'] {
     });
     const giveUp = (): void => settle();
     const stop = await runtime.state.events.listen((event) => {
-      if (event.type === 'reply' && event.id === id && event.session === exchange.session?.id) settle(event.result);
+      if (event.type === 'reply' && event.id === id && event.session === incoming.session?.id) settle(event.result);
     });
     const timer = setTimeout(giveUp, runtime.state.limits.tokenMs);
-    exchange.signal.addEventListener('abort', giveUp);
+    incoming.signal.addEventListener('abort', giveUp);
     try {
-      exchange.signal.throwIfAborted();
-      exchange.send({ id, ...question });
+      incoming.signal.throwIfAborted();
+      incoming.send({ id, ...question });
       const answer = await answered;
       if (!answer) throw new Refusal('client_did_not_answer', `The client did not answer ${question.method}.`);
       return answer;
     } finally {
       stop();
       clearTimeout(timer);
-      exchange.signal.removeEventListener('abort', giveUp);
+      incoming.signal.removeEventListener('abort', giveUp);
     }
   };
 }

@@ -12,7 +12,7 @@ interface CompleteParams {
 
 /** Gives every value. The filter drops those that lead to a hidden URI, and then cuts the rest to a hundred. */
 export async function complete(turn: Turn): Promise<object> {
-  const { ref, argument, context } = turn.exchange.params as unknown as CompleteParams;
+  const { ref, argument, context } = turn.incoming.params as unknown as CompleteParams;
   const completer = completerOf(turn, argument.name);
   const others = context?.arguments ?? {};
   const name = turn.entry?.item.kind === 'prompt' ? turn.entry.item.name : ref.uri;

@@ -8,7 +8,7 @@ import { readResource } from './resources.js';
 import type { Runtime } from './runtime.js';
 import { listen, sessionOf, subscribe, unsubscribe } from './subscriptions.js';
 import { callTool } from './tools.js';
-import { type Exchange, type Turn, toRefusal } from './turn.js';
+import { type Incoming, type Turn, toRefusal } from './turn.js';
 import { openVisit, type Work } from './visit.js';
 
 /** What the adapter does with a request that the filter lets through. */
@@ -41,11 +41,11 @@ export const CAPABILITIES = {
 };
 
 /** Takes one request through the filter, inside the holder. It rejects only with an `RpcError` that the caller may see. */
-export async function dispatch(runtime: Runtime, exchange: Exchange, method: string): Promise<object> {
-  const { id, params, signal } = exchange;
+export async function dispatch(runtime: Runtime, incoming: Incoming, method: string): Promise<object> {
+  const { id, params, signal } = incoming;
   try {
     return await holding(runtime.server, signal, async () => {
-      const visit = await openVisit(runtime, exchange, WORK.get(method) as Work);
+      const visit = await openVisit(runtime, incoming, WORK.get(method) as Work);
       return visit.handle({ id, method, params });
     });
   } catch (error) {
@@ -65,6 +65,6 @@ async function greet({ runtime }: Turn): Promise<object> {
 
 async function setLevel(turn: Turn): Promise<object> {
   const session = sessionOf(turn);
-  await session.setPeer({ ...session.peer, logLevel: turn.exchange.params.level as LogLevel });
+  await session.setPeer({ ...session.peer, logLevel: turn.incoming.params.level as LogLevel });
   return {};
 }

@@ -33,15 +33,15 @@ export function invoke<T>(
   asking: Asking,
   handler: (context: HandlerContext) => Awaitable<T>,
 ): Promise<T> {
-  const { runtime, exchange } = turn;
+  const { runtime, incoming } = turn;
   const run = async (): Promise<T> => handler(handlerContext(turn, asking));
-  if (!exchange.modern || !runtime.options.interceptors?.length) return intercept(turn, what, run);
-  exchange.signal.throwIfAborted();
+  if (!incoming.modern || !runtime.options.interceptors?.length) return intercept(turn, what, run);
+  incoming.signal.throwIfAborted();
   return spanRounds(
-    { id: asking.callId, params: exchange.params, ttlMs: runtime.state.limits.tokenMs },
+    { id: asking.callId, params: incoming.params, ttlMs: runtime.state.limits.tokenMs },
     (work) => intercept(turn, asking.resumed ? { ...what, resumed: true } : what, work),
     // A later round runs in the async context of the first, whose request has ended.
-    asking.resumed ? () => holding(runtime.server, exchange.signal, run) : run,
+    asking.resumed ? () => holding(runtime.server, incoming.signal, run) : run,
   ) as Promise<T>;
 }
 
@@ -52,9 +52,9 @@ export function targetOf({ runtime }: Turn, input: Readonly<Record<string, unkno
   return found?.toString().slice(0, 200);
 }
 
-function handlerContext({ context, exchange }: Turn, { ask, canAsk }: Asking): HandlerContext {
-  const progressToken = exchange.params._meta?.progressToken;
-  const { logLevel } = exchange.peer;
+function handlerContext({ context, incoming }: Turn, { ask, canAsk }: Asking): HandlerContext {
+  const progressToken = incoming.params._meta?.progressToken;
+  const { logLevel } = incoming.peer;
   let reported = Number.NEGATIVE_INFINITY;
   return {
     ...context,
@@ -64,11 +64,11 @@ function handlerContext({ context, exchange }: Turn, { ask, canAsk }: Asking): H
       // The spec has each report exceed the last.
       if (progressToken === undefined || !(progress > reported)) return;
       reported = progress;
-      exchange.send({ method: 'notifications/progress', params: { progressToken, progress, total, message } });
+      incoming.send({ method: 'notifications/progress', params: { progressToken, progress, total, message } });
     },
     log(level, data) {
       if (logLevel === undefined || LEVELS.indexOf(level) < LEVELS.indexOf(logLevel)) return;
-      exchange.send({ method: 'notifications/message', params: { level, data } });
+      incoming.send({ method: 'notifications/message', params: { level, data } });
     },
   };
 }

@@ -5,7 +5,7 @@ import type { PromptEntry } from './registry/entries.js';
 import type { Turn } from './turn.js';
 
 export async function getPrompt(turn: Turn): Promise<object> {
-  const { name, arguments: given = {} } = turn.exchange.params;
+  const { name, arguments: given = {} } = turn.incoming.params;
   const { definition } = turn.entry as PromptEntry;
 
   const input: Record<string, string> = {};

@@ -37,9 +37,9 @@ export async function permittedAmong<T>(
   return values.filter((_, index) => !refusals[index]);
 }
 
-function missing({ exchange, decision }: Turn, reason: string): Error {
+function missing({ incoming, decision }: Turn, reason: string): Error {
   decision.reason = reason;
-  return notFound({ kind: 'resource', name: exchange.params.uri }, exchange.modern);
+  return notFound({ kind: 'resource', name: incoming.params.uri }, incoming.modern);
 }
 
 export async function assertReadable(turn: Turn): Promise<void> {
@@ -69,8 +69,8 @@ export async function listResources(caller: Caller, context: CallContext): Promi
 }
 
 export async function readResource(turn: Turn): Promise<object> {
-  const { entry, variables, exchange } = turn;
-  const { uri } = exchange.params;
+  const { entry, variables, incoming } = turn;
+  const { uri } = incoming.params;
   await assertReadable(turn);
 
   const asking = await beginAsking(turn, ['resource', uri]);

@@ -1,14 +1,14 @@
 import { Content, type ContentBlock } from './registry/content.js';
 
 /** What an ability gave, before it is shaped for a direct call or for the execute tool. */
-export interface Outcome {
+export interface Returned {
   data?: unknown;
   blocks?: readonly ContentBlock[];
   /** The handler's own `{ isError: true, content }`, which goes out as it is. */
   failure?: object;
 }
 
-export function outcomeOf(returned: unknown): Outcome {
+export function readReturned(returned: unknown): Returned {
   if (returned instanceof Content) return { data: returned.data, blocks: returned.blocks };
   const { isError, content, structuredContent, _meta } = Object(returned);
   if (isError !== true || content === undefined) return { data: returned };
@@ -23,7 +23,7 @@ function textOf(data: unknown): { type: 'text'; text: string }[] {
 }
 
 /** The result of a direct call. `wraps` puts its data under `result`. */
-export function toResult({ data, blocks, failure }: Outcome, { wraps }: { wraps: boolean }): object {
+export function toResult({ data, blocks, failure }: Returned, { wraps }: { wraps: boolean }): object {
   if (failure) return failure;
   const content = textOf(data);
   // Parsed back, so that dates and class instances are what the wire would make of them.
@@ -37,7 +37,7 @@ export function toResult({ data, blocks, failure }: Outcome, { wraps }: { wraps:
 }
 
 /** The result of the execute tool: WordPress's envelope, and then the blocks, which a model cannot see inside JSON. */
-export function toExecuted({ data, blocks, failure }: Outcome): object {
+export function toExecuted({ data, blocks, failure }: Returned): object {
   const readable = blocks?.filter((block) => !('data' in block || ('resource' in block && 'blob' in block.resource)));
   const envelope = { success: true, data: data ?? readable ?? null };
   return toResult({ data: envelope, blocks: blocks && [...textOf(envelope), ...blocks], failure }, { wraps: false });

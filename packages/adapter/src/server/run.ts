@@ -5,7 +5,7 @@ import { beginAsking } from './asking.js';
 import { invoke, targetOf } from './invoke.js';
 import { refusalBy } from './permission.js';
 import type { AbilityEntry } from './registry/entries.js';
-import { type Outcome, outcomeOf } from './results.js';
+import { type Returned, readReturned } from './results.js';
 import { type Turn, tokensFor } from './turn.js';
 
 type Arguments = Record<string, unknown>;
@@ -16,7 +16,7 @@ export async function runAbility(
   entry: AbilityEntry,
   given: Arguments,
   kind: 'tool' | 'ability',
-): Promise<Outcome> {
+): Promise<Returned> {
   const { definition } = entry;
   const name = kind === 'tool' ? entry.item.name : entry.ability.name;
   const { [CONFIRM_TOKEN]: token, ...rest } = given;
@@ -35,10 +35,10 @@ export async function runAbility(
     }
   }
 
-  const outcome = outcomeOf(
+  const returned = readReturned(
     await invoke(turn, { kind, name, input }, asking, (context) => definition.handler(input, context)),
   );
-  return outcome.failure ? outcome : { ...outcome, data: await validOutput(entry, outcome.data) };
+  return returned.failure ? returned : { ...returned, data: await validOutput(entry, returned.data) };
 }
 
 /** Resolves to the preview, or to nothing once the call is confirmed. */

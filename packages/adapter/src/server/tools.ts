@@ -28,18 +28,18 @@ const BUILTINS = new Map<AbilityEntry, Builtin>([
 ]);
 
 export async function callTool(turn: Turn): Promise<object> {
-  const { exchange } = turn;
-  const { name, arguments: given = {} } = exchange.params;
+  const { incoming } = turn;
+  const { name, arguments: given = {} } = incoming.params;
   const entry = turn.entry as AbilityEntry;
-  if (exchange.modern && exchange.headers) assertMirroredArguments(exchange.headers, entry.mirrored, given);
+  if (incoming.modern && incoming.headers) assertMirroredArguments(incoming.headers, entry.mirrored, given);
 
   if (entry === EXECUTE_TOOL) {
     const { ability_name, parameters } = await validInput(entry, given, name);
     const target = await reach(turn, ability_name as string, 'execute');
-    const outcome = await runAbility(turn, target, parameters as Arguments, 'ability');
+    const returned = await runAbility(turn, target, parameters as Arguments, 'ability');
     // The envelope repeats the blocks as data, where the filter would not know them.
-    const { content } = await withoutHiddenResources(turn.caller, { content: outcome.blocks });
-    return toExecuted({ ...outcome, blocks: content as ContentBlock[] | undefined });
+    const { content } = await withoutHiddenResources(turn.caller, { content: returned.blocks });
+    return toExecuted({ ...returned, blocks: content as ContentBlock[] | undefined });
   }
   const builtin = BUILTINS.get(entry);
   if (!builtin) return toResult(await runAbility(turn, entry, given, 'tool'), entry);

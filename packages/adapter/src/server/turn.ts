@@ -9,7 +9,7 @@ import type { Offer } from './offer.js';
 import type { Runtime } from './runtime.js';
 
 /** One authenticated request, as a transport hands it over. */
-export interface Exchange extends Link {
+export interface Incoming extends Link {
   id: string | number;
   params: Params;
   /** Whether it speaks protocol 2026-07-28. */
@@ -20,14 +20,14 @@ export interface Exchange extends Link {
 /** A request that the filter has let through. */
 export interface Turn extends Admission {
   runtime: Runtime;
-  exchange: Exchange;
+  incoming: Incoming;
   offer: Offer;
   context: CallContext;
 }
 
 /** Tokens that only this caller can spend, on this server, for this purpose. */
-export function tokensFor({ runtime, exchange }: Turn, purpose: string): Tokens {
-  return runtime.state.tokens(exchange.principal, purpose);
+export function tokensFor({ runtime, incoming }: Turn, purpose: string): Tokens {
+  return runtime.state.tokens(incoming.principal, purpose);
 }
 
 /** What the caller may know of an error. The rest goes to the log. */

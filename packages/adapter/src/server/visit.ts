@@ -4,14 +4,14 @@ import type { Params } from '../protocol/message.js';
 import { InputRequired } from './asking.js';
 import { listResources, permittedAmong } from './resources.js';
 import type { Runtime } from './runtime.js';
-import type { Exchange, Turn } from './turn.js';
+import type { Incoming, Turn } from './turn.js';
 
 /** What a server does with a request that the filter has let through. */
 export type Work = (turn: Turn) => Promise<object>;
 
 /** The registry is loaded first, so that the first request after a lazy start is gated like any other. */
-export async function openVisit(runtime: Runtime, exchange: Exchange, work: Work): Promise<Visit> {
-  const { principal, peer, signal, challenge } = exchange;
+export async function openVisit(runtime: Runtime, incoming: Incoming, work: Work): Promise<Visit> {
+  const { principal, peer, signal, challenge } = incoming;
   const offer = await runtime.offer();
   const context = { server: runtime.server, principal, client: peer.client, signal };
   const catalog: Catalog = {
@@ -31,7 +31,7 @@ export async function openVisit(runtime: Runtime, exchange: Exchange, work: Work
       try {
         return await work({
           runtime,
-          exchange: { ...exchange, params: params as Params },
+          incoming: { ...incoming, params: params as Params },
           offer,
           context,
           ...admission,
@@ -43,7 +43,7 @@ export async function openVisit(runtime: Runtime, exchange: Exchange, work: Work
     },
     async missing({ method }, { name }) {
       // A caller may give up a subscription to what it can no longer see.
-      if (method === 'resources/unsubscribe') await exchange.session?.unsubscribe(name);
+      if (method === 'resources/unsubscribe') await incoming.session?.unsubscribe(name);
       return undefined;
     },
   });

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { ServerEvent } from '../state/events.js';
 import { createAnnouncer, type Interest } from './announcer.js';
 import type { Runtime } from './runtime.js';
-import type { Exchange } from './turn.js';
+import type { Incoming } from './turn.js';
 
 const RECHECK_MS = 30_000;
 
@@ -12,42 +12,42 @@ const RECHECK_MS = 30_000;
  */
 export async function watch(
   runtime: Runtime,
-  exchange: Exchange,
+  incoming: Incoming,
   interest: Interest,
   subscriptions = 0,
 ): Promise<void> {
   const { source, state } = runtime;
   const { limits, streams, events } = state;
   const id = randomUUID();
-  const site = exchange.principal.siteId?.toString();
+  const site = incoming.principal.siteId?.toString();
   const ending = new AbortController();
   const ended = new Promise((resolve) => ending.signal.addEventListener('abort', resolve));
   const end = (): void => ending.abort();
-  const announcer = createAnnouncer(runtime, exchange, interest, ending);
+  const announcer = createAnnouncer(runtime, incoming, interest, ending);
 
   function hear(event: ServerEvent): void {
     if (event.type === 'policy' && (event.site === undefined || event.site === site)) announcer.listsChanged();
     if (event.type === 'resource') announcer.resourceChanged(event.uri);
-    if (event.type === 'hang-up' && event.session === exchange.session?.id && event.except !== id) end();
+    if (event.type === 'hang-up' && event.session === incoming.session?.id && event.except !== id) end();
   }
 
-  const release = streams.admit(exchange.principal, end, subscriptions);
-  exchange.signal.addEventListener('abort', end);
+  const release = streams.admit(incoming.principal, end, subscriptions);
+  incoming.signal.addEventListener('abort', end);
   source.listeners.add(announcer.listsChanged);
   const recheck = setInterval(announcer.recheck, Math.min(RECHECK_MS, limits.sessionMs / 2)).unref();
-  const expiry = exchange.headers && setTimeout(end, limits.streamMs).unref();
+  const expiry = incoming.headers && setTimeout(end, limits.streamMs).unref();
   let stop: (() => void) | undefined;
   try {
     stop = await events.listen(hear);
     // A message may go out on only one of a session's streams, so the newest replaces the others.
-    if (exchange.session) await events.publish({ type: 'hang-up', session: exchange.session.id, except: id });
+    if (incoming.session) await events.publish({ type: 'hang-up', session: incoming.session.id, except: id });
     await announcer.start();
-    if (!exchange.signal.aborted) await ended;
+    if (!incoming.signal.aborted) await ended;
   } finally {
     end();
     stop?.();
     release();
-    exchange.signal.removeEventListener('abort', end);
+    incoming.signal.removeEventListener('abort', end);
     source.listeners.delete(announcer.listsChanged);
     clearInterval(recheck);
     clearTimeout(expiry);

@@ -18,7 +18,7 @@ import type {
 import { parseUriTemplate, type UriTemplate } from './uri-template.js';
 
 /** A registered item: what the gates see, what lists show, and what was written. */
-export interface Entry<D = unknown> {
+export interface Registered<D = unknown> {
   item: Item;
   listed: object;
   definition: D;
@@ -26,7 +26,7 @@ export interface Entry<D = unknown> {
 
 export type AnyAbility = AbilityDefinition<JsonSchema | undefined, JsonSchema | undefined>;
 
-export interface AbilityEntry extends Entry<AnyAbility> {
+export interface AbilityEntry extends Registered<AnyAbility> {
   ability: Ability;
   input: CompiledSchema;
   output?: CompiledSchema;
@@ -38,9 +38,9 @@ export interface AbilityEntry extends Entry<AnyAbility> {
   schemas: { input_schema: JsonSchema; output_schema?: JsonSchema };
 }
 
-export type PromptEntry = Entry<PromptDefinition<Record<string, PromptArgument>>>;
-export type ResourceEntry = Entry<ResourceDefinition>;
-export type TemplateEntry = Entry<TemplateDefinition<string>> & { template: UriTemplate };
+export type PromptEntry = Registered<PromptDefinition<Record<string, PromptArgument>>>;
+export type ResourceEntry = Registered<ResourceDefinition>;
+export type TemplateEntry = Registered<TemplateDefinition<string>> & { template: UriTemplate };
 
 const HINTS = ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'];
 const ABILITY = 'category annotations direct toolName public input output advertise permission confirm'.split(' ');
