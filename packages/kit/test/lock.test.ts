@@ -131,6 +131,8 @@ describe('a run with a lock file', () => {
       }),
     ],
     ['fail', says({ names: ['Ann'], total: 1 }), ['names', 'total']],
+    ['fail', says({ host: 'db1', user: 'app', port: 5432 }), ['host', 'user', 'port']],
+    ['inconclusive', says({ message: 'Not for you', role: 'admin', status: 403 }), ['message', 'role', 'status']],
     ['inconclusive', says({ result: 'Not for you' }), ['result']],
     ['inconclusive', says({ names: [], total: 0 }), ['names', 'total']],
     [
@@ -155,6 +157,18 @@ describe('a run with a lock file', () => {
     Object.assign(state, { gated: false, results: { export: result } });
     env.ADMIN = '';
     expect(await check('--only', 'enforcement/call')).toMatchObject({ status });
+  });
+
+  test('the line that would settle an answer holds no part of a credential', async () => {
+    const { state, env, run } = await locked();
+    state.admin[1].inputSchema = { type: 'object', required: [] };
+    await run('matrix', '--lock');
+    const content = [{ type: 'text', text: 'Set API_KEY=kettle7.lid42spout today' }];
+    Object.assign(state, { gated: false, results: { export: { content } } });
+    env.ADMIN = '';
+    const { stdout } = await run('check', '--only', 'enforcement/call');
+    expect(stdout).toContain("refusals: ['Set API_KEY=${SERVER_API_KEY} today']");
+    expect(stdout).not.toContain('kettle');
   });
 
   test('stands in for a principal whose client certificate is not there', async () => {

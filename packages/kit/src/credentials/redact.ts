@@ -37,6 +37,7 @@ const anchorOf = (text: string): string =>
 function replacer(secrets: readonly Secret[], sample: string): Redact {
   const standIns = new Map<string, string>();
   const folded = sample.toLowerCase();
+  const unescaped = sample.replaceAll('\\', '');
   // A `headers` function may mint a token for each request. Few are ever echoed, and only those need a pattern.
   const look = (text: string, patternOf: (text: string) => string, standIn: string): void => {
     if (folded.includes(anchorOf(text).toLowerCase())) remember(standIns, patternOf(text), () => standIn);
@@ -44,6 +45,10 @@ function replacer(secrets: readonly Secret[], sample: string): Redact {
   const longestFirst = secrets.toSorted((a, b) => b.value.length - a.value.length);
   for (const { value, standIn, distinctive } of longestFirst) {
     look(value, distinctive ? spellings : asWord, standIn);
+    // A suggested `refusals` line turns each number in an answer into a pattern, and keeps the rest of a credential.
+    const loose = value.replace(/\d+/g, '\\d+');
+    if (value.replace(/\d/g, '').length > 3 && unescaped.includes(loose.replaceAll('\\', '')))
+      look(loose, distinctive ? spellings : asWord, standIn);
     if (distinctive) look(Buffer.from(value).toString('base64'), spellings, standIn);
   }
   for (const { value, standIn, distinctive } of longestFirst)

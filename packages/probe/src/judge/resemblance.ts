@@ -5,7 +5,7 @@ import { alike, masking } from './compare.js';
 import { inputSchemaOf, showsContent, wordsOf } from './disclosure.js';
 
 /** An envelope such as `{ status, message }` holds refusals and results alike. Records have more to them. */
-const FIELDS_OF_A_RECORD = 3;
+export const FIELDS_OF_A_RECORD = 3;
 const SHARE_OF_WORDS = 0.6;
 
 /** The paths to the strings and numbers in a value. */
