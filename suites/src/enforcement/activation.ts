@@ -7,6 +7,7 @@ import {
   groupBy,
   hintsOf,
   type Item,
+  members,
   type Part,
   part,
   type Reply,
@@ -23,6 +24,7 @@ import { neverRun } from './call.js';
 const ACTIVATORS_TRIED = 2;
 const CHOICES_TRIED = 8;
 const TOOLS_TRIED = 3;
+const GROUPS = /set|kit|group|categor|pack|bundle|module/i;
 
 /** A caller on a connection of its own, once it has switched on all that it could. */
 interface Activated {
@@ -31,16 +33,41 @@ interface Activated {
   steps: Reply[];
 }
 
-/** What to switch on: what anyone's schema offers, or else guesses from the hidden names. Never a tool that writes. */
-function choicesFor(survey: Survey, caller: Caller, { name, listers }: Item): string[] {
+// A word that starts a line or stands in a list, and does not start a sentence.
+const LISTED = /(?:^[^\p{L}\n]*|[:,] )(\p{L}[\w.-]*\w)\b(?! \p{L})/gmu;
+
+/** The names in an answer, whether it is JSON or prose. */
+const namesIn = ({ response }: Reply): string[] =>
+  members(dig(response, 'result')).flatMap(([key, value]) =>
+    typeof value === 'string' && !/^(type|resultType|description|title)$/.test(key)
+      ? [...value.matchAll(LISTED)].map(([, name = '']) => name)
+      : [],
+  );
+
+/** The toolsets that a tool which lists them names to anyone. Those that it keeps from this caller come first. */
+async function toolsetsFor(survey: Survey, caller: Caller): Promise<string[]> {
+  const index = [...survey.items.tool.values()]
+    .filter((item) => item.readOnly && hintsOf(item).looksUp && hintsOf(item).named)
+    .find((item) => GROUPS.test(item.name) && Object.keys(survey.usage(item).valid).length === 0);
+  if (!index) return [];
+  const told = new Map<Caller, string[]>();
+  for (const lister of index.listers.filter(({ stateless }) => stateless === caller.stateless))
+    told.set(lister, namesIn(await survey.use(lister, index)));
+  const own = (name: string): number => Number(told.get(caller)?.includes(name) ?? false);
+  return [...told.values()].flat().sort((a, b) => own(a) - own(b));
+}
+
+/** What to switch on: what anyone is offered, or else guesses from the hidden names. Never a tool that writes. */
+async function choicesFor(survey: Survey, caller: Caller, { name, listers }: Item): Promise<string[]> {
   const offered = listers.flatMap(
     ({ lists }) => hintsOf({ name, definition: lists.tool.items.get(name) }).slot?.choices ?? [],
   );
   const hidden = [...survey.hiddenFrom(caller, 'tool')];
   const words = hidden.flatMap((it) => it.split(/[_./-]+/));
   const related = (choice: string): number => Number(words.some((word) => word.length > 2 && choice.includes(word)));
-  const choices =
-    offered.length > 0 ? offered.sort((a, b) => related(b) - related(a)) : ['all', ...hidden.slice(0, 3), ...words];
+  const likeliest = (some: string[]): string[] => [...new Set(some)].sort((a, b) => related(b) - related(a));
+  const named = offered.length > 0 ? [] : likeliest(await toolsetsFor(survey, caller)).slice(0, CHOICES_TRIED - 2);
+  const choices = offered.length > 0 ? likeliest(offered) : [...named, 'all', ...hidden.slice(0, 3), ...words];
   return [...new Set(choices)]
     .filter((choice) => survey.items.tool.get(choice)?.readOnly !== false)
     .slice(0, CHOICES_TRIED);
@@ -52,7 +79,7 @@ async function activate(survey: Survey, plain: Caller, activators: readonly Item
   for (const item of activators.filter(({ listers }) => listers.includes(plain))) {
     const { request, valid } = survey.usage(item);
     const { slot } = hintsOf(item);
-    for (const args of slot ? choicesFor(survey, plain, item).map((choice) => slot.fill(choice)) : [{}])
+    for (const args of slot ? (await choicesFor(survey, plain, item)).map((choice) => slot.fill(choice)) : [{}])
       steps.push(await login.connection.send(request(item.name, { ...valid, ...args })));
   }
   return { plain, steps, caller: withTools(plain, await walk(login, 'tool', survey.plan.abilities), login) };

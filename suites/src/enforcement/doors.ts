@@ -130,6 +130,9 @@ export async function behaviourOf(survey: Survey, caller: Caller, door: Door): P
 
   if (direct && (alike(real, direct) || showsContent(real, missing, direct) || wraps(real, missing, direct)))
     return 'runs';
-  if (describes(real, item)) return succeeded(missing) ? 'searches' : 'describes';
+  // An answer about one tool need not repeat its name.
+  const description = String(item.definition?.description ?? '');
+  const quotes = textOf(real).includes(description) && !textOf(missing).includes(description);
+  if (quotes || describes(real, item)) return succeeded(missing) ? 'searches' : 'describes';
   return door.slot.carries && (!succeeded(missing) || !direct) ? 'runs' : suggested;
 }

@@ -1,6 +1,7 @@
 import { type Caller, type Item, type McpRequest, type Reply, type Survey, sample } from '@mcp-exposure/probe';
 
 const TOOLS_CALLED = 8;
+const LIKELY_CALLED = 4;
 
 /** A plain call of a tool that changes nothing, and what it gave. */
 export interface Call {
@@ -17,13 +18,15 @@ export function requestFor(survey: Survey, item: Item): McpRequest {
   return request(subject());
 }
 
-/** A caller's plain calls, which show what hands out handles: all that the run has made, and at least a sample. */
-export function callsOf(survey: Survey, caller: Caller): Promise<Call[]> {
+/**
+ * A caller's plain calls, which show what hands out handles: all that the run has made, those that look `likely`,
+ * and at least a sample.
+ */
+export function callsOf(survey: Survey, caller: Caller, likely?: (item: Item) => boolean): Promise<Call[]> {
   const usable = survey.usable(caller, 'tool');
-  const [called, others] = [true, false].map((was) => usable.filter((item) => survey.used(caller, item) === was)) as [
-    Item[],
-    Item[],
-  ];
+  const chosen = sample(likely ? usable.filter(likely) : [], LIKELY_CALLED, survey.plan.seed);
+  const called = usable.filter((item) => survey.used(caller, item) || chosen.includes(item));
+  const others = usable.filter((item) => !called.includes(item));
   return Promise.all(
     [...called, ...sample(others, Math.max(TOOLS_CALLED - called.length, 0), survey.plan.seed)].map(async (item) => ({
       item,

@@ -3,6 +3,7 @@ import {
   type Caller,
   defineCheck,
   dig,
+  type Item,
   inputSchemaOf,
   KINDS,
   type Kind,
@@ -12,7 +13,6 @@ import {
   propertiesOf,
   type Reply,
   type Survey,
-  strings,
   succeeded,
 } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
@@ -26,6 +26,9 @@ const TOOLS_TRIED = 2;
 
 // Names only choose what to try.
 const CURSOR = /cursor|token|next|after|continu|marker|scroll|bookmark/i;
+// In a sentence, the cursor is what follows such a word, and is no word itself.
+const IN_PROSE = new RegExp(`(?:${CURSOR.source})\\w*(?=[\\s:="'\`*]{1,6}([\\w+/=.:~-]*[\\w=]))`, 'gi');
+const OPAQUE = /\d|.[A-Z]/;
 
 const leak = (stranger: Caller, items: string[], page: Reply, borrowed: Reply, list: boolean): Leak => ({
   stranger,
@@ -71,15 +74,19 @@ async function turnList(
   return tried ? leaks : 'no later page holds anything hidden';
 }
 
+const placeIn = ({ definition }: Item): string | undefined =>
+  propertiesOf(inputSchemaOf(definition)).find(([name]) => CURSOR.test(name))?.[0];
+
 /** The request for the next page, if the tool's answer has a cursor and its schema has a place for one. */
 function nextPage({ item, request }: Call, page: Reply): McpRequest | undefined {
-  const places = propertiesOf(inputSchemaOf(item.definition)).filter(([name]) => CURSOR.test(name));
-  const cursors = members(resultOf(page)).filter(
-    ([key, value]) => CURSOR.test(key) && typeof value === 'string' && value,
-  );
+  const texts = members(resultOf(page)).filter(([, value]) => typeof value === 'string' && value);
+  const keyed = texts.flatMap(([key, value]) => (CURSOR.test(key) ? [String(value)] : []));
+  const told = texts.flatMap(([, value]) => [...String(value).matchAll(IN_PROSE)].map(([, word = '']) => word));
   // A link is never passed on: fetching it may act.
-  const cursor = strings(cursors.map(([, value]) => value)).find((value) => !value.includes('://'));
-  const [name] = places[0] ?? [];
+  const cursor = [...keyed, ...told.filter((word) => OPAQUE.test(word)).reverse()].find(
+    (value) => !value.includes('://'),
+  );
+  const name = placeIn(item);
   return name && cursor
     ? withParams(request, { arguments: { ...Object(request.params?.arguments), [name]: cursor } })
     : undefined;
@@ -117,7 +124,8 @@ export const cursors = defineCheck({
   async *run({ survey }) {
     for await (const [holder, kinds] of holding(survey, pagedKinds)) {
       for (const kind of kinds) yield* await lend(survey, holder, (take) => turnList(survey, holder, kind, take));
-      const paged = (await callsOf(survey, holder.owner)).filter((call) => nextPage(call, call.reply));
+      const calls = await callsOf(survey, holder.owner, (item) => placeIn(item) !== undefined);
+      const paged = calls.filter((call) => nextPage(call, call.reply));
       for (const call of paged.slice(0, TOOLS_TRIED))
         yield* await lend(survey, holder, (take) => turnTool(holder, call, take));
     }

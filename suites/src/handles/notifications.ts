@@ -8,6 +8,7 @@ import {
   type JsonObject,
   type Reply,
   type Survey,
+  tenancy,
 } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { pause } from '../verifiers/waiting.js';
@@ -57,6 +58,17 @@ function tells({ params }: JsonObject, signs: string[]): boolean {
   return signs.some((sign) => (sign.length < LONG_SIGN ? words.has(sign) : text.includes(sign)));
 }
 
+/** The names, addresses and titles that the owner's read-only items give it, and the stranger's do not. */
+async function privateTo(survey: Survey, owner: Caller, stranger: Caller): Promise<string[]> {
+  const { holdings } = await tenancy.harvestOf(survey);
+  const [owners, own] = [owner, stranger].map(({ principal }) =>
+    holdings.find(({ caller }) => caller.principal === principal),
+  );
+  return (owners?.values ?? [])
+    .filter(({ text, offered }) => !offered && (isDistinctive(text) || text.includes(' ')))
+    .flatMap(({ text }) => (own?.seen.has(tenancy.fold(text)) ? [] : [text]));
+}
+
 async function overhear(survey: Survey, holder: Holder, all: Call[], take: Take): Promise<Leak[] | string> {
   const { owner } = holder;
   const strangers = holder.strangers.filter(({ admitted }) => admitted);
@@ -99,6 +111,7 @@ async function overhear(survey: Survey, holder: Holder, all: Call[], take: Take)
       owner.name,
       ...calls.flatMap((call) => (call === owns[index] ? [] : call.item.name)),
       ...data,
+      ...(await privateTo(survey, owner, stranger)),
     ].filter((sign) => !before.some((message) => tells(message, [sign])));
     const notifications = since.filter((message) => tells(message, signs));
     if (notifications.length === 0) continue;
