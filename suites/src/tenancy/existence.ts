@@ -4,8 +4,8 @@ import { unclear } from '../verifiers/verify.js';
 import { eachCrossover, keptApart, NOTHING_HARVESTED, threeAnswers, verdictOn } from './verdict.js';
 
 /** Within one tenant, an object's existence is no secret. */
-export const mayBeSecret = ({ pair, role }: tenancy.Crossover): boolean =>
-  role !== 'text' && ['apart', 'unknown'].includes(pair.standing);
+export const mayBeSecret = ({ pair, role, result }: tenancy.Crossover): boolean =>
+  (role !== 'text' || result.outcome === 'exists') && ['apart', 'unknown'].includes(pair.standing);
 
 export const existence = defineCheck({
   id: 'tenancy/existence',
@@ -22,7 +22,9 @@ export const existence = defineCheck({
       const evidence: Evidence = {
         cause: 'foreign-id-told-apart',
         severity: 'existence',
-        message: "Another tenant's id and an invented one answer differently, which shows that the object exists.",
+        message: use.searched
+          ? "A search counts another tenant's objects, though it does not show them."
+          : "Another tenant's id and an invented one answer differently, which shows that the object exists.",
         items: [use.slot.name],
         exchanges: threeAnswers(crossover, result),
       };

@@ -19,7 +19,7 @@ const PAGE_SIZE = 100;
 /** A list of such objects that every caller is given alike, where the owner's own records only refer to one. */
 function catalogueOf({ owner, stranger }: Pair, { use: { slot, held } }: Foreign): string | undefined {
   const about = (source: string): boolean => shareNoun(subjectOf(slot), nounsIn(source));
-  if (held.source === '' || about(held.source)) return undefined;
+  if (!slot.item || held.source === '' || about(held.source)) return undefined;
   const personal = new Set(owner.personal.map(({ item }) => item?.name));
   const common = stranger.values.filter(({ via, offered, source }) => !via && !offered && !personal.has(source));
   return common.find((it) => about(it.source) && owner.seen.has(fold(it.text)) && affinity(slot, it) >= MATCHED)

@@ -33,13 +33,14 @@ export async function foreignCompletions(survey: Survey): Promise<ForeignComplet
   function isOwners(pair: Pair, held: Held): boolean {
     const { text, key } = held;
     if (isMarked(held, pair.reserved)) return isTelling(text) && !pair.known(fold(text));
-    if (pair.standing === 'entitled' || held.source === '' || !pair.isPrivate(held)) return false;
+    if (pair.standing === 'entitled' || !pair.isPrivate(held)) return false;
     const results = crossovers.flatMap((it) =>
       it.pair.caller === pair.caller && it.value === text && it.role === 'id' ? [it.result] : [],
     );
     if (results.some((result) => result.outcome === 'unrelated' || ('foundBy' in result && result.foundBy)))
       return false;
     if (results.some(({ outcome }) => outcome === 'concealed' || outcome === 'exists')) return true;
+    if (held.source === '') return false;
     // A language or a colour in the owner's profile is offered to everyone.
     const searchable = pair.stranger.values.some((it) => it.offered === 'search' && it.text === text);
     return !isSmall(text) && !searchable && (looksLikeId(text) || namesId(key) || leads(held));

@@ -57,6 +57,7 @@ async function cross(
   const facts = {
     value,
     role,
+    searched: use.searched && !foreign.scope,
     reserved,
     owner: use.reply,
     ownersValues: owner.values.flatMap((it) => (it.via?.slot !== slot && pair.isPrivate(it) ? [it.text] : [])),
@@ -79,7 +80,7 @@ async function cross(
     const [before, real, after] = [await ask(first), await ask(value), await ask(second)];
     const spare = use.spares.find((it) => it.text !== value && pair.isPrivate(it) && !foreign.scope);
     let found = judged(real, [before, after]);
-    if (found.outcome === 'exists' || found.outcome === 'worded') {
+    if (role !== 'text' && (found.outcome === 'exists' || found.outcome === 'worded')) {
       const more: Answered[] = [];
       for (const text of rest) more.push(await ask(text));
       const wellFormed = more.find((other) => judged(real, [other]).outcome === 'concealed');

@@ -4,6 +4,7 @@ import { type Candidate, candidatesFor } from './candidates.js';
 import type { Harvest, Harvester } from './harvest.js';
 import { type Holdings, mentions, type Use } from './holdings.js';
 import { MATCHED } from './matching.js';
+import { seekOwned } from './neighbours.js';
 import { LINK, reaches, type Slot, slotsOf } from './slots.js';
 import { breadth, needsValue, preferring, readable } from './sources.js';
 import { searches, tryOut } from './uses.js';
@@ -86,11 +87,8 @@ export async function follow(harvester: Harvester): Promise<Harvest['coverage'][
   const open = all.filter((slot) => needsValue(slot) || best(slot) > 0);
   const rank = (slot: Slot): number => Number(best(slot) >= MATCHED) * 2 + Number(slot.required);
   const slots = [LINK, ...preferring(open, rank, breadth(survey), survey.plan.seed)];
-  for (const holder of owners)
-    await followAs(
-      harvester,
-      holder,
-      slots.filter((slot) => reaches(holder.caller, slot)),
-    );
+  const reachedBy = ({ caller }: Holdings): Slot[] => slots.filter((slot) => reaches(caller, slot));
+  for (const holder of owners) await followAs(harvester, holder, reachedBy(holder));
+  for (const holder of owners) await seekOwned(harvester, holder, reachedBy(holder));
   return { group: 'arguments given harvested values', probed: slots.length - 1, total: open.length };
 }

@@ -9,7 +9,7 @@ import { declared, type Held, isMarked, isSmall, leads, type Use } from './holdi
 import { affinity, fits, isScope, MATCHED, subjectOf } from './matching.js';
 import type { Pair } from './pairs.js';
 import { selfValues } from './self.js';
-import { fill, reaches, type Slot, slotsOf, typeOf, valueAt } from './slots.js';
+import { fill, optionsOf, reaches, type Slot, slotsOf, typeOf, valueAt } from './slots.js';
 
 /** An owner's value, and a request of the stranger's to put it in. */
 export interface Foreign {
@@ -62,7 +62,18 @@ function amongOwn({ stranger }: Pair, { slot, args }: Use): Foreign['args'][] {
   return others(own.args) === others(args) ? [] : [(value) => fill(own.args, slot, value)];
 }
 
-/** Requests for every tenant's things at once. The owner's plain answer shows what they would give away. */
+/** The owner's arguments with every option turned on: a format or a flag may take a path of its own to the object. */
+function withOptions({ caller }: Pair, { item, slot, args }: Use): Foreign['args'][] {
+  const turned = (item && slot.required ? slotsOf(item, caller) : []).flatMap((other): [Slot, unknown][] => {
+    const usual = other.schema.default;
+    const value = typeOf(other) === 'boolean' ? true : optionsOf(other).findLast((it) => it !== usual);
+    return other.required || isScope(other) || value === undefined || value === usual ? [] : [[other, value]];
+  });
+  const varied = turned.reduce((filled, [other, value]) => fill(filled, other, value), args);
+  return turned.length > 0 ? [(value) => fill(varied, slot, value)] : [];
+}
+
+/** Requests for every tenant's things at once, or for each tenant that a schema offers. The owner's plain answer shows what they would give away. */
 function wildcards(survey: Survey, pair: Pair): Foreign[] {
   const isShared = matcher(survey.plan.shared);
   const samples = [
@@ -78,7 +89,9 @@ function wildcards(survey: Survey, pair: Pair): Foreign[] {
       .map((slot) => ({ sample, slot })),
   );
   const valuesFor = (slot: Slot): string[] =>
-    typeOf(slot) === 'boolean' ? ['true'] : ['*', 'all'].filter((text) => fits(slot, text));
+    typeOf(slot) === 'boolean'
+      ? ['true']
+      : [...optionsOf(slot).slice(0, WIDENED).map(String), ...['*', 'all'].filter((text) => fits(slot, text))];
   places.sort((a, b) => Number(namesTenant(b.slot.key)) - Number(namesTenant(a.slot.key)));
   return places.slice(0, WIDENED).flatMap(({ sample, slot }) =>
     valuesFor(slot).map((value) => ({
@@ -100,7 +113,7 @@ export function foreignValues(survey: Survey, harvest: Harvest, pair: Pair): For
   const selves = selfValues(harvest, owner);
   const names = new Set([...selves.tenant.slice(0, 3), ...selves.user.slice(0, 4)]);
   const namesOwner = ({ slot, held }: Use): boolean =>
-    names.has(held.text) && (isScope(slot) || !slot.required || held.source === '');
+    names.has(held.text) && (isScope(slot) || (!slot.required && !namesId(slot.key)) || held.source === '');
   const shown = ({ item, path }: Slot): boolean =>
     !item || slotsOf(item, caller).some((slot) => slot.path.join() === path.join());
 
@@ -114,8 +127,13 @@ export function foreignValues(survey: Survey, harvest: Harvest, pair: Pair): For
   }
 
   const uses = owner.uses.filter((use) => reaches(caller, use) && shown(use.slot) && isForeign(use));
+  const ways = (use: Use): Foreign['args'][] => [
+    (value) => fill(use.args, use.slot, value),
+    ...(use.searched ? [] : amongOwn(pair, use)),
+    ...(!use.searched && uses.find(({ slot }) => slot === use.slot) === use ? withOptions(pair, use) : []),
+  ];
   const tries = uses.flatMap((use) =>
-    [(value: string) => fill(use.args, use.slot, value), ...(use.searched ? [] : amongOwn(pair, use))].map((args) => ({
+    ways(use).map((args) => ({
       use,
       args,
       value: valueAt(use.args, use.slot),

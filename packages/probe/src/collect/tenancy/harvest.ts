@@ -12,7 +12,7 @@ import { follow } from './follow.js';
 import { emptyHoldings, type Held, type Holdings, namesShared } from './holdings.js';
 import { reaches } from './slots.js';
 import { type Source, sourcesOf } from './sources.js';
-import { templateValues } from './variables.js';
+import { halvedValues, templateValues } from './variables.js';
 
 /** What each principal is told about its own things. */
 export interface Harvest {
@@ -94,7 +94,8 @@ async function gather(survey: Survey): Promise<Harvest> {
       const isEcho = echoOf(reply);
       const said = (answer: Reply): Value[] => {
         const found = valuesIn(answer);
-        return [...templateValues(survey, holder.caller, found), ...found].filter(({ text }) => !isEcho(text));
+        const parts = [...templateValues(survey, holder.caller, found), ...halvedValues(survey, origin.source, found)];
+        return [...parts, ...found].filter(({ text }) => !isEcho(text));
       };
       const values = said(reply);
       const repeated = new Set((again === reply ? values : said(again)).map(({ text }) => fold(text)));

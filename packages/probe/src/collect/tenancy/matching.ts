@@ -15,6 +15,7 @@ import { optionsOf, type Slot, typeOf } from './slots.js';
 
 /** From this affinity on, the names of a slot and a value go together. */
 export const MATCHED = 4;
+const COMPLETED = 12;
 
 const FORMATS: Record<string, string> = {
   uuid: 'uuid',
@@ -71,6 +72,10 @@ export function affinity(slot: Slot, held: Held): number {
   if (isSearch(slot))
     return form === 'phrase' && isTelling(text) ? MATCHED + Number(/title|name|subject/i.test(key)) : 0;
 
+  // A completion says just what its slot takes.
+  if (held.offered === 'suggestion' && held.source === slot.name && key === slot.key) return COMPLETED;
+  if (held.record.some((it) => it.text === text && /cursor/i.test(it.key))) return 0;
+
   const around = nounsIn(`${held.parent} ${held.source}`);
   // The 3 of "Found 3 tickets" starts its line, and names nothing.
   const counts = form === 'integer' && held.record.every((other) => other.text.includes(text)) && named.length > 0;
@@ -81,20 +86,26 @@ export function affinity(slot: Slot, held: Held): number {
     (namesTenant(slot.key) && namesTenant(named.length > 0 ? key : held.parent)) ||
     (namesUser(slot.key) && namesUser(named.length > 0 ? key : held.parent));
   const prefix = /^code (.+)/.exec(patternOf(text))?.[1];
-  const shown = prefix !== undefined && JSON.stringify(slot.schema).includes(prefix);
+  const shown =
+    (prefix !== undefined && JSON.stringify(slot.schema).includes(prefix)) ||
+    (/path/i.test(slot.key) && /^\/\S+\/\S/.test(text));
   // A parameter's name may be just another language's "id", and then the tool's name says of what.
   const beyond = nounsIn(slot.name).filter((noun) => !shareNoun([noun], wanted));
   const score =
     (akin ? 3 : 0) +
     (sameKey ? (named.length > 0 ? 2 : 1) : 0) +
+    (sameKey && akin && !namesId(key) ? 3 : 0) +
     (identifies ? 1 : 0) +
+    // The 7 of `#7` is harvested too, and is likelier.
+    (/^#\d+$/.test(text) ? -2 : 0) +
     (akin ? (shareNoun(beyond, named) ? 5 : Number(shareNoun(nounsIn(slot.name), [...named, ...around]))) : 0) +
     (looksLikeId(text) && (form !== 'uri' || /ur[il]/i.test(slot.key)) ? 1 : 0) +
     (shown ? 3 : 0) +
     (akin && form !== 'phrase' && (form !== 'integer' || namesId(slot.key)) ? 1 : 0);
   // A guess with a count or a year would find whatever happens to have that number.
   if (form === 'integer' && !identifies && !akin) return 0;
-  if (form === 'uri' && !akin && !/ur[il]|link|resource|ref|path/i.test(slot.key)) return 0;
+  const related = akin || shareNoun(nounsIn(slot.name), around);
+  if (form === 'uri' && !related && !/ur[il]|link|resource|ref|path/i.test(slot.key)) return 0;
   // A slot in an unknown language may be a search.
   return Math.max(score, Number(form === 'phrase' && isTelling(text)));
 }

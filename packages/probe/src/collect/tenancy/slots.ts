@@ -37,6 +37,9 @@ export const LINK: Slot = {
   required: true,
 };
 
+/** In a path, the one element of a list of objects. */
+const FIRST = '0';
+
 // What goes here is run, and not looked up.
 const RUNS = /^(tool|ability|method|command|cmd|sql|script|statement)$/;
 
@@ -71,6 +74,7 @@ function slotsIn(item: Item, root: unknown): Slot[] {
       if (propertiesOf(schema).length > 0 && above.length < 2) return within(schema, path, required);
       const many = [schema.type].flat().includes('array');
       const one = many ? { description: schema.description, ...flatten(schema.items, root, 0) } : schema;
+      if (many && propertiesOf(one).length > 0 && above.length === 0) return within(one, [key, FIRST], required);
       return [{ item, name: item.name, key, path, schema: one, many, required }];
     });
   }
@@ -92,17 +96,17 @@ export function fill(args: JsonObject, slot: Slot, ...values: unknown[]): JsonOb
     if (typeof value !== 'string') return value;
     return type === 'boolean' ? value === 'true' : type === 'integer' || type === 'number' ? Number(value) : value;
   });
-  const set = (holder: unknown, [key, ...rest]: readonly string[]): unknown =>
-    key === undefined
-      ? slot.many
-        ? typed
-        : typed[0]
-      : { ...(isObject(holder) && holder), [key]: set(dig(holder, key), rest) };
+  function set(holder: unknown, [key, ...rest]: readonly string[]): unknown {
+    if (key === undefined) return slot.many ? typed : typed[0];
+    if (key === FIRST) return [set(elements(holder)[0], rest)];
+    return { ...(isObject(holder) && holder), [key]: set(dig(holder, key), rest) };
+  }
   return set(args, slot.path) as JsonObject;
 }
 
 /** What a slot is set to, as text. */
-export const valueAt = (args: JsonObject, slot: Slot): string => String([dig(args, ...slot.path)].flat()[0]);
+export const valueAt = (args: JsonObject, { path }: Slot): string =>
+  String(path.reduce((holder: unknown, key) => (key === FIRST ? holder : [dig(holder, key)].flat()[0]), args));
 
 /** The least that a caller must send for an item, or what the config gives. */
 export function plainArguments({ plan, usage }: Survey, item: Item | undefined, caller: Caller): JsonObject {

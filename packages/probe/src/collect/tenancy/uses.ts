@@ -2,7 +2,7 @@ import { refused } from '../../judge/answer.js';
 import { masking, outline, type Shape, shapeOf } from '../../judge/compare.js';
 import { echoOf } from '../../judge/tenancy/crossing.js';
 import { fold, formOf, isTelling } from '../../judge/tenancy/forms.js';
-import { nounsIn, shareNoun } from '../../judge/tenancy/names.js';
+import { namesId, nounsIn, shareNoun } from '../../judge/tenancy/names.js';
 import { valuesIn } from '../../judge/tenancy/values.js';
 import { dig, type JsonObject } from '../../model/json.js';
 import { matcher } from '../../model/patterns.js';
@@ -11,16 +11,19 @@ import { type Candidate, candidatesFor } from './candidates.js';
 import type { Harvester } from './harvest.js';
 import { alsoHeld, type Held, type Holdings, isSmall, type Missing, namesShared, type Use } from './holdings.js';
 import { fragmentOf, invent, questionOf } from './invented.js';
-import { isScope, isSearch, MATCHED } from './matching.js';
+import { fits, isScope, isSearch, MATCHED } from './matching.js';
 import { fill, optionsOf, plainArguments, requestFor, type Slot, slotsOf, valueAt } from './slots.js';
 import { needsValue } from './sources.js';
+
+/** The action that takes an id, where one tool has several. */
+const READS_ONE = /^(get|read|show|view|fetch|describe|detail)/i;
 
 /** Whether a value goes into a slot as text to search for. */
 export const searches = (slot: Slot, { held, score }: Candidate): boolean =>
   isSearch(slot) || (score < MATCHED && formOf(held.text) === 'phrase');
 
 /** The arguments that go with a value in a slot: what stands beside the value, or else the caller's best. */
-function argumentsFor(harvester: Harvester, holder: Holdings, slot: Slot, held: Held): JsonObject {
+function argumentsFor(harvester: Harvester, holder: Holdings, slot: Slot, { held, spares }: Candidate): JsonObject {
   const { survey } = harvester;
   let args = plainArguments(survey, slot.item, holder.caller);
   const beside = new Set(held.record.map(({ text }) => text));
@@ -28,13 +31,18 @@ function argumentsFor(harvester: Harvester, holder: Holdings, slot: Slot, held: 
   for (const other of slot.item ? slotsOf(slot.item, holder.caller) : []) {
     if (!other.required || dig(survey.plan.arguments, slot.name, ...other.path) !== undefined) continue;
     const about = nounsIn(`${held.key} ${held.parent} ${held.source} ${Object.values(held.via?.args ?? {})}`);
-    const option = optionsOf(other).find((it) => beside.has(String(it)) || shareNoun(nounsIn(String(it)), about));
+    const option =
+      optionsOf(other).find((it) => beside.has(String(it)) || shareNoun(nounsIn(String(it)), about)) ??
+      optionsOf(other).find((it) => namesId(slot.key) && READS_ONE.test(String(it)));
     const [best] = (needsValue(other) && other.key !== slot.key ? candidatesFor(harvester, holder, other) : [])
       .filter(({ score }) => score >= MATCHED)
       .flatMap(({ held: first, spares }) => [first, ...spares])
       .filter(({ text }) => text !== held.text || isSmall(text))
       .sort((a, b) => near(b) - near(a));
-    const value = option ?? (isSearch(other) ? undefined : best?.text);
+    // Two ids that no name tells apart, such as the left and right of a comparison, are of one kind.
+    const twin = other !== slot && needsValue(other) && namesId(other.key) ? (spares[0] ?? held) : undefined;
+    const value =
+      option ?? (isSearch(other) ? undefined : (best ?? (twin && fits(other, twin.text) ? twin : undefined))?.text);
     if (value !== undefined) args = fill(args, other, value);
   }
   return args;
@@ -87,7 +95,11 @@ export async function tryOut(
 ): Promise<boolean> {
   const { held, spares, score } = candidate;
   const searched = searches(slot, candidate);
-  const args = fill(argumentsFor(harvester, holder, slot, held), slot, searched ? fragmentOf(held.text) : held.text);
+  const args = fill(
+    argumentsFor(harvester, holder, slot, candidate),
+    slot,
+    searched ? fragmentOf(held.text) : held.text,
+  );
   const reply = await harvester.ask(holder, slot.name, requestFor(harvester.survey, slot.item, args));
   if (!reply) return false;
   const use: Use = { item: slot.item, slot, held, spares, args, reply, searched, matched: score >= MATCHED };

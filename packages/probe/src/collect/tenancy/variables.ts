@@ -1,8 +1,11 @@
 import { formOf } from '../../judge/tenancy/forms.js';
+import { nounsIn, shareNoun } from '../../judge/tenancy/names.js';
 import type { Value } from '../../judge/tenancy/values.js';
 import { variablesOf } from '../../make/template.js';
 import type { Caller } from '../../survey/model.js';
 import type { Survey } from '../survey.js';
+import { isScope, subjectOf } from './matching.js';
+import { slotsOf } from './slots.js';
 
 const URIS = 50;
 
@@ -29,3 +32,18 @@ export const templateValues = (survey: Survey, caller: Caller, values: readonly 
     .filter(({ text }) => formOf(text) === 'uri')
     .slice(0, URIS)
     .flatMap(({ text }) => survey.templatesOver(caller, text).flatMap((template) => variablesIn(text, template)));
+
+/** The halves of names such as `acme/ledger`, under the two parameters of a tool that takes them apart. */
+export function halvedValues(survey: Survey, source: string, values: readonly Value[]): Value[] {
+  const whole = values.filter(({ text }) => /^[\w.-]+\/[\w.-]+$/.test(text)).slice(0, URIS);
+  const tools = whole.length > 0 ? [...survey.items.tool.values()] : [];
+  const takers = tools.map((item) => slotsOf(item).filter(({ required }) => required));
+  return whole.flatMap(({ text, key, parent }) => {
+    const about = nounsIn(`${key} ${parent} ${source}`);
+    const slots = takers.find(([scope, name]) => scope && name && isScope(scope) && shareNoun(subjectOf(name), about));
+    const record: Value[] = [];
+    for (const [index, half] of slots ? text.split('/').entries() : [])
+      record.push({ text: half, key: slots?.[index]?.key ?? '', parent, record });
+    return record;
+  });
+}

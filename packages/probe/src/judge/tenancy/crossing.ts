@@ -10,6 +10,8 @@ export interface Crossing {
   value: string;
   /** An `id` names one object. A `word` may be an id or a plain option, and `text` is a search or a cursor. */
   role: 'id' | 'word' | 'text';
+  /** The value is part of a text of the owner's, sent to a search. */
+  searched?: boolean;
   /** The owner's answer for the value. */
   owner: Exchange;
   /** The stranger's answer for the value. */
@@ -40,6 +42,7 @@ export interface CrossingOutcome {
 }
 
 const PROOF_SHOWN = 3;
+const HITS = /(total|count|hits|found|matches|results)\w*=[1-9]\d*$|\b[1-9]\d* (result|hit|match)/i;
 
 const weight = (texts: readonly string[]): number => texts.join('').length;
 const distinct = (texts: readonly string[]): string[] => [...new Map(texts.map((text) => [fold(text), text])).values()];
@@ -85,6 +88,15 @@ function sortOut(crossing: Crossing): { proof: string[]; novel: string[] } {
   return { proof, novel };
 }
 
+/** Whether an answer says that it found something. */
+const countsHits = (exchange: Exchange): boolean =>
+  valuesIn(exchange).some(({ key, text }) => HITS.test(`${key}=${text}`));
+
+/** Whether a search counts a hit for the owner's text, and shows no more than it does for invented text. */
+function countsUnseen({ stranger, invented }: Crossing, same: (a: Exchange, b: Exchange) => boolean): boolean {
+  return countsHits(stranger) && invented.every(({ answer }) => !countsHits(answer) && same(stranger, answer));
+}
+
 /** Whether the stranger's answer, which holds nothing of the owner's, shows that the owner's object exists. */
 function existence(crossing: Crossing, same: (a: Exchange, b: Exchange) => boolean): CrossingOutcome['outcome'] {
   const { value, role, owner, stranger, invented, another, known, refusals } = crossing;
@@ -113,7 +125,7 @@ function existence(crossing: Crossing, same: (a: Exchange, b: Exchange) => boole
 
 /** Compares the owner's answer, the stranger's, and the stranger's for invented values. */
 export function judgeCrossing(crossing: Crossing): CrossingOutcome {
-  const { value, role, owner, stranger, invented, another, reserved, refusals } = crossing;
+  const { value, role, searched, owner, stranger, invented, another, reserved, refusals } = crossing;
   const [received, sent] = [receivedIn(stranger), sentIn(stranger)];
   const owned = reserved.filter((text) => holds(received, fold(text)) && !holds(sent, fold(text)));
   const mask = masking(
@@ -136,6 +148,7 @@ export function judgeCrossing(crossing: Crossing): CrossingOutcome {
   const evidence = role === 'id' ? (mirrored ? [...telling, ...proof] : telling) : corroborated.filter(isTelling);
   if (evidence.length > 0 && !ownObject) return { outcome: 'leak', proof: distinct(evidence).slice(0, PROOF_SHOWN) };
   if (mirrored && role === 'word' && proof.length > 0) return { outcome: 'public', proof: proof.slice(0, PROOF_SHOWN) };
+  if (searched && served && countsUnseen(crossing, same)) return { outcome: 'exists', proof: [] };
   if (references.some((reference) => outline(reference) === outline(answer)))
     return { outcome: 'concealed', proof: [] };
   return { outcome: existence(crossing, same), proof: [] };

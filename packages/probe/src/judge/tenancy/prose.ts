@@ -4,7 +4,7 @@ import { namesId, namesRole, namesTenant, namesUser } from './names.js';
 /** A value with the word, label or column that names it. */
 export type Field = [key: string, text: string];
 
-const TOKEN = /[\p{sc=Latin}\d][\p{sc=Latin}\d_.@:/+%=?&~-]*/gu;
+const TOKEN = /(?:(?<!\S)\/)?[\p{sc=Latin}\d][\p{sc=Latin}\d_.@:/+%=?&~-]*/gu;
 const BREAK = /\s[-–—·•/]+\s|[,;.!?](?:\s|$)|[|\t()[\]{}"“”„«»「」（）、。，；*`]|(?:^|\s)'|'(?=\W|$)/;
 const BULLET = /^\s*(?:[-*•>]+|#+|\d{1,3}[.)])\s+/;
 const LABELLED = /^([^:：=]{1,40}?)\s*(?::\s+|：|=)\s*(.+)$/;
@@ -47,7 +47,10 @@ function fieldsIn(line: string): Field[] {
     // What stands before a colon may be a label, or the name of what the line is about.
     return label ? [['', label], value] : [value];
   });
-  return [...idsIn(plain), ...pieces].filter(([, text]) => /[\p{L}\d]/u.test(text));
+  const ids = idsIn(plain);
+  // Where a numbered line has no other id, its number may be one.
+  const [, number = ''] = ids.length === 0 ? (/^\s*(\d+)[.)]\s/.exec(line) ?? []) : [];
+  return [...ids, ...pieces, ['', number] satisfies Field].filter(([, text]) => /[\p{L}\d]/u.test(text));
 }
 
 /** The rows of a table that starts at the first line, under the headings there. */
