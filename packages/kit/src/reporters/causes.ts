@@ -55,8 +55,6 @@ export function causesOf(checks: readonly ReportedCheck[]): Cause[] {
 
 export const idsOf = ({ checks }: Cause): string => checks.map(({ id }) => id).join(', ');
 
-export const fixesOf = ({ checks }: Cause): string[] => unique(checks.map(({ fix }) => fix));
-
 /** Such as `viewer, guest on 2025-11-25, 2026-07-28`. */
 export const who = ({ principals, protocols }: Audience): string =>
   [principals.join(', '), protocols.join(', ')].filter(Boolean).join(' on ');

@@ -1,7 +1,7 @@
 import type { Exchange } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import { adviceFor } from './advice.js';
-import { type Cause, causesOf, fixesOf, idsOf, storyOf, who } from './causes.js';
+import { type Cause, causesOf, idsOf, storyOf, who } from './causes.js';
 import { doubtsOf, type SharedDoubt } from './doubts.js';
 import { abridge, answerLine, evidenceOf, requestLine } from './evidence.js';
 import { printable } from './printable.js';
@@ -56,7 +56,7 @@ function section(cause: Cause, report: Report): string {
     audiences.map((one) => `- **${prose(who(one))}** ${prose(someOf(one.items, 20))}`).join('\n'),
     ...fenced('text', storyOf(finding)),
     ...evidence(cause),
-    ...fixesOf(cause).map((fix) => `**Fix:** ${prose(fix)}`),
+    `**Fix:** ${prose(cause.check.fix)}`,
     ...fenced('sh', replay(cause, report)).map(
       (block) => `<details><summary>Replay</summary>\n\n${block}\n\n</details>`,
     ),

@@ -1,7 +1,7 @@
 import { type CheckResult, type Exchange, type Finding, groupBy, type Status } from '@mcp-exposure/probe';
 import type { Report } from '../report.js';
 import { type Advice, adviceFor } from './advice.js';
-import { type Cause, causesOf, fixesOf, idsOf, reachOf, storyOf, who } from './causes.js';
+import { type Cause, causesOf, idsOf, reachOf, storyOf, who } from './causes.js';
 import { doubtsOf, type SharedDoubt } from './doubts.js';
 import { abridge, answerLine, evidenceOf, requestLine } from './evidence.js';
 import { replay, resend } from './replay.js';
@@ -57,7 +57,7 @@ function causeRows(cause: Cause, command: string[]): Row[] {
     ...labelOnce('Known', finding.known ? [finding.known] : []),
     ...labelOnce(finding.exchanges.length > 0 ? 'Steps' : 'Details', storyOf(finding)),
     ...evidenceRows(finding),
-    ...labelOnce('Fix', fixesOf(cause)),
+    ...labelOnce('Fix', [cause.check.fix]),
     ...(command.length > 0 ? [[['dim', '  Replay']] satisfies Row] : []),
     ...command.map((line): Row => [['cyan', `    ${line}`]]),
   ];

@@ -33,7 +33,7 @@ test('a cause is shown once, and each principal keeps its own items', () => {
   );
 });
 
-test('a cause that two checks find is shown once, at its worst, with both fixes and every item', () => {
+test('a cause that two checks find is shown once, at its worst, with that fix and every item', () => {
   const both = report([
     result('a/a', 'fail', { findings: [finding({ items: ['payroll', 'bonus'] })] }),
     result('b/b', 'fail', { findings: [finding({ severity: 'execution', message: 'It runs.' })] }),
@@ -41,7 +41,7 @@ test('a cause that two checks find is shown once, at its worst, with both fixes 
   const text = render('pretty', both);
   expect(text.match(/^FAIL .*\)\n.*/gm)).toEqual(['FAIL b/b, a/a (execution)\n  It runs.']);
   expect(text).toMatch(/Items +payroll, bonus\n/);
-  expect(text).toMatch(/How to fix b\/b\.\n +How to fix a\/a\./);
+  expect(text).toMatch(/Fix +How to fix b\/b\.\n +Replay/);
   expect(lastLine(text)).toMatch(/^FAIL 2 failed/);
 });
 

@@ -1,6 +1,6 @@
 import type { Exchange, Finding, Status } from '@mcp-exposure/probe';
 import type { Report } from '../../report.js';
-import { type Audience, type Cause, fixesOf, idsOf, storyOf, who } from '../causes.js';
+import { type Audience, type Cause, idsOf, storyOf, who } from '../causes.js';
 import type { SharedDoubt } from '../doubts.js';
 import { abridge, answerLine, answerLines, type Evidence, evidenceOf, type Line, requestLine } from '../evidence.js';
 import { excerptOf } from '../excerpt.js';
@@ -63,7 +63,7 @@ ${quotation(cause.finding)}
 ${cause.audiences.map(audience)}
 ${known && markup`<p><b>Known:</b> ${known}</p>`}
 ${story && markup`<pre>${multiline(storyOf(cause.finding))}</pre>`}
-${fixesOf(cause).map((fix) => markup`<p><b>Fix:</b> ${withCode(fix)}</p>`)}
+<p><b>Fix:</b> ${withCode(cause.check.fix)}</p>
 ${cause.finding.exchanges.length > 0 && exchanges(evidenceOf(cause.finding.exchanges))}
 ${command.length > 0 && disclosure('Replay', markup`<pre>${multiline(command)}</pre>`)}
 </article>
