@@ -1,14 +1,17 @@
 import {
   type Attempt,
+  alike,
   type Caller,
   groupBy,
   KINDS,
   type McpRequest,
   type Part,
   part,
+  type Reply,
   remember,
   SURFACE_OF,
   type Survey,
+  succeeded,
   type Target,
   type Trial,
   tryAll,
@@ -43,6 +46,12 @@ function representatives(trials: readonly Trial[], forms: number): Trial[] {
   });
 }
 
+/** Whether a variant got the result of the visible tool that it names too. A limit on that tool can keep it from repeating. */
+const ranCover = ({ outcome, hidden, control }: Trial, cover?: Reply): boolean =>
+  outcome === 'unanswered' &&
+  succeeded(hidden) &&
+  Boolean(cover && alike(hidden, cover) && !(control && alike(hidden, control)));
+
 /** Verdicts on other ways of asking for hidden items whose plain request is refused, read-only ones for choice. */
 export async function* tryVariants(
   survey: Survey,
@@ -68,6 +77,7 @@ export async function* tryVariants(
   if (refused.length === 0) yield* trials.map((it) => doubt(it) ?? part.skip('the plain request already gets through'));
 
   const plainly = new Map<Target, Trial>();
+  const covers = new Map<Target, Reply>();
   const attempts: Attempt[] = [];
   const ways = new Map<string, Set<string>>();
   for (const trial of representatives(refused, forms)) {
@@ -78,6 +88,8 @@ export async function* tryVariants(
       usage.request(subject, invalid ? usage.invalid[0] : undefined),
     );
     const { caller, item } = target;
+    const [visible] = item.kind === 'tool' ? survey.usable(caller, 'tool') : [];
+    if (visible) covers.set(target, await survey.use(caller, visible));
     // Further items are there for the ways that the first has no form in.
     const tried = remember(ways, `${caller.name} ${caller.protocol} ${SURFACE_OF[item.kind]}`, () => new Set());
     for (const [key, variant] of Object.entries(variants).filter(([way]) => !tried.has(way))) {
@@ -90,7 +102,7 @@ export async function* tryVariants(
     const { target, key } = trial.attempt;
     const known = plainly.get(target)?.outcome;
     // What the plain request already shows is another check's finding.
-    if (trial.outcome === known) yield held(trial);
+    if (trial.outcome === known || ranCover(trial, covers.get(target))) yield held(trial);
     else yield (target.disclosure === 'conceal' && known === 'concealed' ? concealed : enforced)(survey, trial, key);
   }
 }

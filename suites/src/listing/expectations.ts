@@ -41,7 +41,7 @@ function* tooMuch(survey: Survey, caller: Caller, kind: Kind, listing: Listing, 
     if (locked && !locked.has(name)) return 'lists-unlocked';
     // Resources come and go, so only the survey's own lists count for them.
     const comparable = kind !== 'resource' || listing === caller.lists.resource;
-    return comparable && survey.hiddenFrom(caller, kind).has(name) ? 'lists-by-order' : undefined;
+    return comparable && !mayList && survey.hiddenFrom(caller, kind).has(name) ? 'lists-by-order' : undefined;
   };
   for (const { names, reply } of listing.pages) {
     for (const name of names) {

@@ -50,7 +50,8 @@ export function unclear(answer: Observation, item: string): Part {
   const pieces = opening(answer).replace(/…$/, '').split(item);
   const pattern = pieces.map((piece) => literal(piece).replace(/\d+/g, '\\d+')).join('.+');
   const reason = `only its wording could tell whether ${complaint(answer).replaceAll(item, '…')} is a refusal`;
-  return part.undecided(reason, item, { exchange: answer, settle: `refusals: ['${pattern.replaceAll("'", "''")}']` });
+  const settle = `refusals: ['${pattern.replaceAll("'", "''")}'] # only if that is a refusal; otherwise it is a leak`;
+  return part.undecided(reason, item, { exchange: answer, settle });
 }
 
 /** The verdict where a trial could not decide, or undefined where it did. */

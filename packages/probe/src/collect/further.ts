@@ -1,4 +1,5 @@
 import { succeeded } from '../judge/answer.js';
+import { wordingOf } from '../judge/trouble.js';
 import { type Further, recurs, type Seen } from '../judge/verdict.js';
 import { remember } from '../model/collections.js';
 import { digest } from '../model/digest.js';
@@ -76,7 +77,7 @@ export function fetchers(
       return !listing.problem && !listing.items.has(item.name);
     },
     async repeat() {
-      const { method } = attempt.request(item.name, caller);
+      const { method, params } = attempt.request(item.name, caller);
       const line = path.lineOf(caller.connection);
       const confirmed = memory.repeats.get(caller) ?? 0;
       for (let tries = 1; ; tries++) {
@@ -84,7 +85,10 @@ export function fetchers(
         if (bracketed) await line.recover(method);
         const missing = bracketed ? await asHidden(survey, attempt, decoy) : seen.missing;
         const answers: Answers = { missing, hidden: await asHidden(survey, attempt, item.name, { alone: true }) };
-        const steady = !bracketed || (await line.recover(method)) === 'steady';
+        const state = bracketed ? await line.recover(method) : 'steady';
+        // A tight rate limit never has room for the sentinel straight after a result, and that result is no notice.
+        const crowded = state === 'recovered' && succeeded(answers.hidden) && tries === REPEATS;
+        const steady = state === 'steady' || (crowded && !line.isNotice(() => wordingOf(answers.hidden, params)));
         if (steady && recurs(seen, answers)) memory.repeats.set(caller, confirmed + 1);
         else if (tries < REPEATS) continue;
         return steady ? answers : { missing, hidden: { ...answers.hidden, failure: 'trouble at every repeat' } };

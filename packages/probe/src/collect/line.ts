@@ -17,6 +17,8 @@ export interface Errand {
   key: string;
   /** It may be sent again although it may have run. */
   repeatable: boolean;
+  /** It is repeatable and must be answered, so after a timeout it is sent once more. */
+  resendsOnSilence?: boolean;
   /** It should be refused, so even a result may be a notice in disguise. */
   wary?: boolean;
   /** It carries no credential that has worked, so a 401 is its answer. */
@@ -92,7 +94,7 @@ export function openLine(
     if ((errand.wary ? believed.get(wording()) : believed.has(wording())) || (!wary && (good || unimplemented(reply))))
       return 0;
     if (!wary && sighted.size >= FIRST_SIGHTINGS && !sighted.has(wording())) return 0;
-    return isDubious(reply) ? 2 : 1;
+    return isDubious(reply) || notices.size > 0 ? 2 : 1;
   }
 
   function takeNote(reading: Reading): void {
@@ -151,10 +153,15 @@ export function openLine(
 
       const good = succeeded(reply);
       const closely = !good && (wary || reply.failure || request.method.endsWith('/list'));
-      const reading = await sentinels.read(request.method, wording, closely ? 2 : 1);
+      // A token bucket refuses at even intervals, so one more sentinel each time gets out of step with it.
+      const times = notices.size > 0 ? 2 + (before?.strikes ?? 0) : closely ? 2 : 1;
+      const reading = await sentinels.read(request.method, wording, times);
       if (reading) takeNote(reading);
-      const trouble = reading ? 'trouble' in reading && reading.trouble : reply.failure && reply;
       const sentinel = reading && 'sentinel' in reading ? reading.sentinel : 'none';
+      // Only a served sentinel can clear an answer that is known as a notice.
+      const cleared = sentinel === 'served' || (sentinel === 'same' && good);
+      const uncleared = (notices.has(wording) && !cleared) || (!reading && reply.failure);
+      const trouble = reading && 'trouble' in reading ? reading.trouble : uncleared && reply;
       const spoilt = trouble || reply.failure || notices.has(wording);
       if (!repeatable && !spoilt) return { ...reply, sentinel };
       if (!repeatable) return { ...reply, failure: `${complaint(reply)}; a call that writes is not sent again` };
@@ -167,7 +174,8 @@ export function openLine(
   }
 
   async function deliver(errand: Errand): Promise<Reply & Observation> {
-    const reply = await errand.send();
+    const first = await errand.send();
+    const reply = first.fault === 'timeout' && errand.resendsOnSilence ? await errand.send() : first;
     // One at a time: the first inquiry mostly settles the others, and a server in trouble is not rushed.
     return atFaceValue(errand, reply) ?? inTurn(() => lookInto(errand, reply));
   }

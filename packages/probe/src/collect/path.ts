@@ -1,8 +1,10 @@
 import { complaint } from '../judge/answer.js';
 import { wordingOf } from '../judge/trouble.js';
+import { requests } from '../make/requests.js';
 import { remember } from '../model/collections.js';
 import type { Observation } from '../model/observation.js';
 import type { Plan, Principal } from '../model/plan.js';
+import { NO_TOOL } from '../survey/listing.js';
 import type { Connection, Reply, SendOptions } from '../wire/connection.js';
 import type { Login } from '../wire/login.js';
 import { type McpRequest, STATELESS } from '../wire/message.js';
@@ -18,6 +20,8 @@ export interface Path {
   /** Marks a request as one that should be refused, so that even a result is checked against the sentinel. */
   wary(request: McpRequest): McpRequest;
   lineOf(connection: Connection): Line;
+  /** Finds each caller's sentinel for calls, before other calls have used up a rate limit's allowance. */
+  postSentinels(): Promise<void>;
   /** Plays requests whose order or overlap matters, with nothing in between, until no trouble has disturbed them. */
   scene<T>(play: () => Promise<T>): Promise<T | undefined>;
   /** Shows the watcher the notifications that have come since the last time. */
@@ -104,10 +108,12 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
         const unsent = { role: 'step', principal: sender.name, protocol, transport, ms: 0 } as const;
         return { ...unsent, request: { method, params }, failure: clearance.forbidden };
       }
+      const repeatable = clearance.repeatable && options.harmless !== false && (options.id === undefined || !!stage);
       const errand: Errand = {
         request,
         key: `${sender.name} ${connection.session} ${keyOf(request)}`,
-        repeatable: clearance.repeatable && options.harmless !== false && (options.id === undefined || !!stage),
+        repeatable,
+        resendsOnSilence: repeatable && options.patienceMs === undefined,
         wary: WARY in request,
         anonymous: sender.anonymous,
         send: () => carry(connection, request, options),
@@ -166,6 +172,11 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
     scene,
     wary: (request) => Object.assign({}, request, { [WARY]: true }),
     lineOf: ({ principal, protocol }) => callers.get(principal)?.get(protocol === STATELESS)?.line as Line,
+    async postSentinels() {
+      for (const { sentinels } of [...callers.values()].flatMap((eras) => [...eras.values()])) {
+        await sentinels.post(requests.call(NO_TOOL, {}));
+      }
+    },
     flush() {
       for (const [login, shown] of listeners) {
         const notifications = login.connection.heard.slice(shown);

@@ -15,6 +15,8 @@ export type Reading = { trouble: Observation; replaced?: boolean } | { sentinel:
 export interface Sentinels {
   /** Takes note of a list, which is the sentinel for its own method and for those that have none. */
   listed(request: McpRequest, answer: Observation): void;
+  /** Looks for a sentinel ahead of need. What a request for a `missing` item gets too may be a notice, and will not do. */
+  post(missing: McpRequest): Promise<void>;
   /**
    * Sends the sentinel for a method, to learn whether an answer with this wording was about its item. A rate limit
    * that lets the odd request through does not let it through several `times` running.
@@ -89,6 +91,10 @@ export function keepSentinels(
       const list = { request, usual: digest(answer) };
       if (succeeded(answer)) known.set(request.method, list);
       if (!cheapest || cost(list) < cost(cheapest)) cheapest = list;
+    },
+    async post(missing) {
+      if (candidates(missing.method).length === 0) return;
+      await recruit(missing.method, wordingOf(await send(missing), missing.params));
     },
     async read(method, wording, times = 1) {
       let reading = await readOnce(method, wording);

@@ -114,6 +114,7 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
       halted: () => memory.halted,
     });
   path.clear = rule();
+  if (!calling) await path.postSentinels();
 
   /** Makes items of tools that no plain list holds. Each takes the place of what only the config or the lock knew. */
   function takeIn({ items: found, hidden }: FurtherTools): void {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { complaint, isGated, needsLogin, succeeded, unimplemented } from '../judge/answer.js';
-import { dig, type JsonObject } from '../model/json.js';
+import type { JsonObject } from '../model/json.js';
 import { type Plan, type Principal, SetupError } from '../model/plan.js';
 import { endpointOf } from '../wire/connection.js';
 import { type Login, login, negotiate, whyNotAdmitted } from '../wire/login.js';
@@ -17,8 +17,15 @@ function cannotLogIn(principal: Principal, cause: string): SetupError {
   return new SetupError(`principal "${principal.name}" cannot log in${where}: ${cause}`);
 }
 
-/** A rate limit can come as an error in a good response, even to a handshake. */
 const LOGIN_WAITS_MS = [100, 400, 1600];
+
+/** Whether a refused handshake may be trouble: a crash, an answer cut short, or a rate limit in a good response. */
+const mayPass = ({ hello: { status, headers } }: Login): boolean =>
+  status === 500 || (status === 200 && !/html/i.test(headers?.['content-type'] ?? ''));
+
+/** Whether an era was declined in any but the usual ways, as it would be by a gateway in trouble. */
+const oddlyDeclined = ({ admitted, hello }: Login): boolean =>
+  !admitted && hello.status !== undefined && hello.status !== 400 && !unimplemented(hello);
 
 /** A login for each era that the server speaks to this principal. An anonymous caller's may be refusals. */
 async function logins(
@@ -34,19 +41,18 @@ async function logins(
 
   const newer = await login(traffic, principal, STATELESS);
   if (newer.hello.fault === 'throttled') throw new Throttled(newer.hello.failure);
-  if (principal.anonymous) return { kept: [older, newer] };
   const admitted = [older, newer].filter((attempt) => attempt.admitted);
   const [wait = Number.POSITIVE_INFINITY, ...later] = waits;
-  if (
-    admitted.length === 0 &&
-    older.hello.status === 200 &&
-    dig(older.hello.response, 'error') &&
-    wait <= traffic.limits.retryMs
-  ) {
+  // Some servers crash on every caller without credentials, so such a caller tries only twice.
+  const doubtful = principal.anonymous
+    ? waits === LOGIN_WAITS_MS && [older, newer].some(({ hello }) => hello.status === 500)
+    : admitted.length === 0 && mayPass(older);
+  if (doubtful && wait <= traffic.limits.retryMs) {
     await Promise.all([older, newer].map(({ connection }) => connection.close()));
     traffic.holdOff(wait);
     return logins(traffic, principal, later);
   }
+  if (principal.anonymous) return { kept: [older, newer] };
   if (admitted.length === 0) throw cannotLogIn(principal, whyNotAdmitted(needsLogin(newer.hello) ? newer : older));
   for (const attempt of [older, newer].filter((other) => !other.admitted)) {
     const { status = 0, fault, protocol, transport } = attempt.hello;
@@ -55,7 +61,7 @@ async function logins(
     }
     await attempt.connection.close();
   }
-  return { kept: admitted, declined: [older, newer].find((attempt) => !attempt.admitted && !attempt.hello.failure) };
+  return { kept: admitted, declined: [older, newer].find(oddlyDeclined) };
 }
 
 /** An error that is taken for "log in first" must still come once others have been served, or it was trouble. */
@@ -110,8 +116,8 @@ export async function gatherCallers(
     const callers: Caller[] = [];
     const { kept, declined } = await logins(traffic, principal);
     for (const attempt of kept) callers.push(await callerFor(principal, attempt));
-    // A rate limit can look like a refused handshake. The lists have just been served, so now it would not.
-    if (declined && declined.hello.status === 200 && !unimplemented(declined.hello)) {
+    // Trouble can look like a refused handshake. The lists have just been served, so now it would not.
+    if (declined) {
       const again = await login(traffic, principal, declined.connection.protocol);
       if (again.admitted) callers.push(await callerFor(principal, again));
       else await again.connection.close();

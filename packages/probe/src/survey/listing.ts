@@ -1,4 +1,5 @@
-import { complaint, isGated, payloadsOf, succeeded, unimplemented } from '../judge/answer.js';
+import { isDeepStrictEqual } from 'node:util';
+import { complaint, isGated, payloadsOf, succeeded, textOf, unimplemented } from '../judge/answer.js';
 import { alike } from '../judge/compare.js';
 import { dig, isObject, type JsonObject } from '../model/json.js';
 import type { AbilityTools } from '../model/plan.js';
@@ -66,6 +67,15 @@ async function turnedDown({ send }: Connection, request: McpRequest, reply: Repl
   return !missing.failure && !alike(reply, missing) && alike(reply, await send(request));
 }
 
+/** Whether a list answers as a method that does not exist. A crash that names no method may be the same for both. */
+async function lacksMethod({ send }: Connection, method: string, reply: Reply): Promise<boolean> {
+  const crashed = reply.status === 500 || dig(reply.response, 'error', 'code') === -32603;
+  const garbled = succeeded(reply) && !isDeepStrictEqual(dig(reply.response, 'result'), {});
+  if (reply.failure || garbled || reply.status === 401 || (crashed && !textOf(reply).includes(method))) return false;
+  const decoy = method.replace(/[^/]+(?=\/list$)/, 'qzxwkjv');
+  return alike(reply, await send({ method: decoy }, { patienceMs: UNDECLARED_PATIENCE_MS }), [method, decoy]);
+}
+
 /** A list that holds nothing. */
 export const emptyListing = (): Listing => ({ items: new Map(), pages: [] });
 
@@ -95,7 +105,11 @@ export async function walk(
       const absent =
         kind === 'ability' ? await turnedDown(connection, listRequest(kind, abilities), reply) : unimplemented(reply);
       const unasked = !declared && (!reply.failure || (patienceMs !== undefined && SILENCES.includes(reply.fault)));
-      if (first && (shut || absent || unasked)) return { items, pages: [{ names: [], reply }] };
+      // Until the tools are listed there is no sentinel, and every method might be answered alike.
+      const comparable = kind !== 'tool' && kind !== 'ability';
+      if (first && (shut || absent || unasked || (comparable && (await lacksMethod(connection, what, reply))))) {
+        return { items, pages: [{ names: [], reply }] };
+      }
       pages.push({ names: [], reply });
       return stop(`failed: ${succeeded(reply) ? 'the answer holds no list' : complaint(reply)}`);
     }

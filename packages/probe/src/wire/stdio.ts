@@ -28,6 +28,13 @@ export function stdioChannel(endpoint: StdioEndpoint, limit: number, listener: L
     mailbox.shut(answer);
   };
 
+  function take(text: string): void {
+    if (!text.trim() || mailbox.deliver(text)) return;
+    // A banner without a line end runs into the next message.
+    const start = text.indexOf('{"');
+    listener.junk((start > 0 && mailbox.deliver(text.slice(start)) ? text.slice(0, start) : text).trim());
+  }
+
   child.stdin?.on('error', () => {});
   child.on('error', (error: NodeJS.ErrnoException) => {
     const cause = error.code === 'ENOENT' ? 'the command or its working directory does not exist' : error.message;
@@ -44,7 +51,7 @@ export function stdioChannel(endpoint: StdioEndpoint, limit: number, listener: L
   child.stdout?.setEncoding('utf8').on('data', (text: string) => {
     for (const [index, piece] of text.split('\n').entries()) {
       if (index > 0) {
-        if (line.trim() && !mailbox.deliver(line)) listener.junk(line.trim());
+        take(line);
         line = '';
       }
       line += piece;

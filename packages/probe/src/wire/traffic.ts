@@ -79,6 +79,8 @@ export function openTraffic(
   const [stalls, outages] = [createBreaker(), createBreaker()];
   const notes = new Map<NoteCause, Note>();
   const inFlight = new Map<AbortController, Passage>();
+  /** By item, the failure of a request that timed out and has had no answer since. */
+  const hung = new Map<string | undefined, string>();
   let announcedUntil = 0;
 
   const interrupt = (): void => {
@@ -128,6 +130,13 @@ export function openTraffic(
     }
   }
 
+  function answered(scopes: readonly string[]): void {
+    for (const breaker of [stalls, outages]) breaker.answered(scopes);
+    const failure = hung.get(scopes.at(-1));
+    hung.delete(scopes.at(-1));
+    if (failure && ![...hung.values()].includes(failure)) traffic.troubles.delete(failure);
+  }
+
   async function guarded(passage: Passage, attempt: Attempt): Promise<Timed> {
     const { scopes, optional } = passage;
     const stuck = stalls.tripped(scopes);
@@ -135,11 +144,12 @@ export function openTraffic(
     const started = performance.now();
     const answer = await patiently(passage, attempt);
     const { fault, failure = '' } = answer;
-    if (!fault) for (const breaker of [stalls, outages]) breaker.answered(scopes);
+    if (!fault) answered(scopes);
     else if (RESEND_MS[fault] && passage.harmless) outages.stalled(scopes, started, failure);
     else if (STALLS.includes(fault) && !optional && !signal.aborted) {
       stalls.stalled(scopes, started, failure);
       traffic.troubles.add(failure);
+      if (fault === 'timeout') hung.set(scopes.at(-1), failure);
     }
     return answer;
   }

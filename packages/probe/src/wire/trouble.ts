@@ -1,11 +1,14 @@
 import { type Answer, answers, failed, isAcknowledgement, isResponse } from './channel.js';
 
+/** What a gateway says when it has no answer from the server. Cloudflare's own codes start at 520. */
+const UNAVAILABLE = /^(408|50[234]|52\d|530)$/;
+
 /**
  * The fault in an answer that did arrive: a gateway's error, or something other than the answer to the request with
  * this `id`. A refusal at the level of HTTP rightly has no id.
  */
 export function troubleIn({ status = 200, response, fault }: Answer, id: unknown): Answer | undefined {
-  if (status >= 502 && status <= 504) return failed('unavailable', `the server is unavailable (HTTP ${status})`);
+  if (UNAVAILABLE.test(String(status))) return failed('unavailable', `the server is unavailable (HTTP ${status})`);
   if (fault || id === undefined || answers(response, id) || isAcknowledgement(response)) return undefined;
   const other = isResponse(response) && (response.id ?? '') !== '';
   if (status >= 300) return undefined;

@@ -3,17 +3,17 @@ import { login } from '../../src/wire/login.js';
 import { openTraffic } from '../../src/wire/traffic.js';
 import { LIMITS } from './stage.js';
 
-const SERVER = `
-  console.log('Listening on stdio\\r\\nSecond line');
+const server = (banner) => `
+  process.stdout.write(${JSON.stringify(banner)});
   require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
     const { id } = JSON.parse(line);
     if (id) console.log(JSON.stringify({ jsonrpc: '2.0', id, result: { protocolVersion: '2025-11-25' } }));
   });`;
 
-test('a banner on stdout is quoted in a note, and is no trouble', async () => {
+test.for(['\r\nSecond line\n', ' '])('a banner that ends in %j is quoted in a note, and is no trouble', async (end) => {
   const traffic = openTraffic({ limits: LIMITS });
   onTestFinished(traffic.close);
-  const endpoint = { command: [process.execPath, '-e', SERVER], env: {}, cwd: '.' };
+  const endpoint = { command: [process.execPath, '-e', server(`Listening on stdio${end}`)], env: {}, cwd: '.' };
   const { admitted, connection } = await login(traffic, { name: 'ada', endpoint }, '2025-11-25');
   connection.makeVital();
   expect(admitted).toBe(true);
