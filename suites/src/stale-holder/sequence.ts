@@ -9,6 +9,12 @@ import { type Pair, type View, viewsOf } from './views.js';
 /** The server needs a moment to notice that a request has gone. */
 const NOTICE_MS = 3;
 
+/** A noisy timing can put an interruption after the handler's end, so each is also tried much earlier. */
+function sooner(ending: Ending): Ending {
+  const interrupt = ending.options?.interrupt;
+  return interrupt ? { ...ending, options: { interrupt: { ...interrupt, afterMs: interrupt.afterMs / 3 } } } : ending;
+}
+
 /** The verdict on one pair. A pair that does not lead only makes the same requests in turn. */
 export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
   const { victim, actor } = pair;
@@ -34,7 +40,7 @@ export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
   const others = [...groupBy(unseen, ({ how }) => how)].flatMap(([how, same]) => {
     const [first, ...rest] = same;
     if (!victim.admitted) return first.options ? [] : views.slice(-1).map((view) => scene(first, view));
-    const plainest = views.slice(0, how.endsWith('error') ? 2 : 1).map((view) => scene(first, view));
+    const plainest = views.slice(0, how.endsWith('error') ? 2 : 1).map((view) => scene(sooner(first), view));
     return [...plainest, ...rest.slice(0, 1).map((ending, turn) => scene(ending, views[turn % views.length] as View))];
   });
   // An interrupted handler often runs on, and leaves its caller behind only when it finishes.
