@@ -17,6 +17,8 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts', '{packages/*,suites,fixtures,examples}/test/**/*.test.ts'],
     setupFiles: ['scripts/test-home.ts'],
+    // Importing the SDKs afresh for each file would take longer than most files' tests.
+    isolate: false,
     maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -62,8 +62,9 @@ describe.skipIf(NO_REDIS)('two replicas behind a round-robin proxy (needs redis-
 
     test('of 50 racing confirmations with one token, exactly one runs', async () => {
       const client = await at(proxy, { modern, as: 'author-token' });
-      const preview = await client.call('notes-delete-note', { id: 'author-1' });
-      const input = { id: 'author-1', confirm_token: preview.result.structuredContent.confirm_token };
+      // Each replica has its own notes, so only one that neither has gives both the same preview.
+      const preview = await client.call('notes-delete-note', { id: 'none' });
+      const input = { id: 'none', confirm_token: preview.result.structuredContent.confirm_token };
       const before = await runsOf('notes-delete-note');
       const confirm = (_, id) => client.send('tools/call', { name: 'notes-delete-note', arguments: input }, { id });
       const answers = await Promise.all(Array.from({ length: 50 }, confirm));

@@ -20,7 +20,7 @@ const SAMPLE = [
   'user-header-believed',
 ];
 
-test.runIf(!full)("the kit's fix names the gateway for each check most of whose faults it cures", () => {
+test("the kit's fix names the gateway for each check most of whose faults it cures", () => {
   const page = Object.entries(curedIn(readFileSync(PAGE, 'utf8')));
   const curable = page.filter(([, { cured, left }]) => cured.length > left.length).map(([id]) => id);
   expect(
@@ -31,18 +31,20 @@ test.runIf(!full)("the kit's fix names the gateway for each check most of whose 
   ).toEqual(curable);
 });
 
-describe.runIf(!full)('a sample', () => {
+function sample() {
   test.concurrent.for(SAMPLE)('%s is cured, as the page says', async (name, { expect }) => {
     const row = rows.find((one) => one.name === name);
     expect(await verdictOn(row)).toMatchObject({ status: 'pass' });
     expect(curedIn(readFileSync(PAGE, 'utf8'))[row.trips].cured).toContain(name);
   });
-});
+}
 
-describe.runIf(full)('every fault', () => {
+function everyFault() {
   const statuses = new Map();
   test.concurrent.for(rows)('$name', { timeout: 600_000 }, async (row) => {
     statuses.set(row, (await verdictOn(row)).status);
   });
   test('is on the page', () => expect(pageOf(rows, statuses)).toMatchFileSnapshot(PAGE));
-});
+}
+
+describe('the faults', full ? everyFault : sample);

@@ -1,16 +1,19 @@
-import { spawnSync } from 'node:child_process';
+import childProcess from 'node:child_process';
 import { EventEmitter } from 'node:events';
+import { syncBuiltinESMExports } from 'node:module';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { treeKiller } from '../../src/wire/process-tree.js';
 
-vi.mock('node:child_process', () => ({ spawnSync: vi.fn() }));
-
 function launch(platform) {
   const signalled = vi.spyOn(process, 'kill').mockReturnValue(true);
+  const ran = vi.spyOn(childProcess, 'spawnSync').mockImplementation(() => {});
+  syncBuiltinESMExports();
   const child = Object.assign(new EventEmitter(), { pid: 4242 });
   onTestFinished(() => {
     child.emit('exit');
     signalled.mockRestore();
+    ran.mockRestore();
+    syncBuiltinESMExports();
   });
   return { child, signalled, kill: treeKiller(child, platform) };
 }
@@ -20,7 +23,7 @@ test('on Windows the whole tree is ended, and only while the child lives', () =>
   kill('SIGTERM');
   child.emit('exit');
   kill('SIGKILL');
-  expect(spawnSync.mock.calls).toEqual([
+  expect(childProcess.spawnSync.mock.calls).toEqual([
     [expect.stringMatching(/System32\\taskkill\.exe$/), ['/pid', '4242', '/T', '/F'], expect.anything()],
   ]);
   expect(signalled).not.toHaveBeenCalled();
