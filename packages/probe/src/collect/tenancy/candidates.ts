@@ -19,6 +19,7 @@ export interface Candidate {
 }
 
 const PER_KIND = 12;
+const COMPLETED = 4;
 
 const kindOf = ({ source, key, parent, text }: Held): string => [source, key, parent, patternOf(text)].join('\n');
 
@@ -63,8 +64,15 @@ export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Hol
   const { owns = [] } = holder.caller.principal;
   const one = (held: Held, score: number): Candidate => ({ held, spares: [], score });
   const scores = remember(affinities, slot, () => new WeakMap());
+  // A completion shows the form that its slot takes.
+  const completed = new Set(
+    holder.values.flatMap((it) =>
+      it.offered === 'suggestion' && it.source === slot.name && it.key === slot.key ? [it.text] : [],
+    ),
+  );
   const harvested = kindsOf(harvest, holder).flatMap(({ values: [held, ...spares], own }) => {
-    const score = held ? remember(scores, held, () => affinity(slot, held)) : 0;
+    const likeness = held ? remember(scores, held, () => affinity(slot, held)) : 0;
+    const score = likeness + (held && likeness >= MATCHED && completed.has(held.text) ? COMPLETED : 0);
     // What everyone holds is tried only where it may lead to something that they do not. A tenant that
     // everyone is told of may be another's, whose things would then pass for this caller's own.
     const worthwhile =
@@ -75,6 +83,11 @@ export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Hol
       ? [{ held, spares, common: !own, score: score + Number(own) / 2 + Number(!held.offered) / 4 }]
       : [];
   });
+  // A value that is held outright comes with its record, which says whose it is.
+  const outright = new Set(
+    harvested.flatMap(({ held, score }) => (!held.offered && score >= MATCHED ? [held.text] : [])),
+  );
+  const best = harvested.filter(({ held }) => !held.offered || !outright.has(held.text));
   const served = holder.uses.filter((use) => use.slot === slot).map(({ held }) => patternOf(held.text));
   const unlisted = (slot.required || isSearch(slot) ? owns : []).map((text) => {
     const likely = served.includes(patternOf(text)) || affinity(slot, declared(text)) >= MATCHED;
@@ -96,7 +109,7 @@ export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Hol
     !items.tool.has(text) &&
     !items.ability.has(text) &&
     (slot.item !== undefined || !items.resource.has(text));
-  return [...harvested, ...unlisted, ...scopes]
+  return [...best, ...unlisted, ...scopes]
     .filter(
       ({ held, score }) =>
         score > 0 && allowed(held) && (isSearch(slot) ? formOf(held.text) !== 'link' : fits(slot, held.text)),

@@ -35,7 +35,7 @@ export async function foreignCompletions(survey: Survey): Promise<ForeignComplet
     if (isMarked(held, pair.reserved)) return isTelling(text) && !pair.known(fold(text));
     if (pair.standing === 'entitled' || !pair.isPrivate(held)) return false;
     const results = crossovers.flatMap((it) =>
-      it.pair.caller === pair.caller && it.value === text && it.role === 'id' ? [it.result] : [],
+      it.pair.caller === pair.caller && it.value === text && it.role === 'id' && !it.use.slot.many ? [it.result] : [],
     );
     if (results.some((result) => result.outcome === 'unrelated' || ('foundBy' in result && result.foundBy)))
       return false;

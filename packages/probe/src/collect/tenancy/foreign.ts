@@ -120,6 +120,7 @@ export function foreignValues(survey: Survey, harvest: Harvest, pair: Pair): For
   function isForeign(use: Use): boolean {
     const { slot, held } = use;
     if (isMarked(held, reserved)) return true;
+    if (isMarked(held, caller.principal.owns ?? []) && standing !== 'apart') return false;
     if (namesOwner(use)) return !stranger.uses.some((own) => own.slot === slot && own.held.text === held.text);
     const own = (other: Held): boolean =>
       other.text === held.text && !other.offered && affinity(slot, other) >= MATCHED;

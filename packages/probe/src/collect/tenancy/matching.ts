@@ -11,11 +11,10 @@ import {
 } from '../../judge/tenancy/names.js';
 import { satisfies } from '../../make/validate.js';
 import { type Held, leads } from './holdings.js';
-import { optionsOf, type Slot, typeOf } from './slots.js';
+import { optionsOf, type Slot, slotsOf, typeOf } from './slots.js';
 
 /** From this affinity on, the names of a slot and a value go together. */
 export const MATCHED = 4;
-const COMPLETED = 12;
 
 const FORMATS: Record<string, string> = {
   uuid: 'uuid',
@@ -72,9 +71,11 @@ export function affinity(slot: Slot, held: Held): number {
   if (isSearch(slot))
     return form === 'phrase' && isTelling(text) ? MATCHED + Number(/title|name|subject/i.test(key)) : 0;
 
-  // A completion says just what its slot takes.
-  if (held.offered === 'suggestion' && held.source === slot.name && key === slot.key) return COMPLETED;
   if (held.record.some((it) => it.text === text && /cursor/i.test(it.key))) return 0;
+
+  // A comment's id came with its ticket, and is no `ticket_id` where there is a `comment_id` too.
+  const takes = ({ key }: Slot): boolean => shareNoun(nounsIn(key), named);
+  if (!takes(slot) && slot.required && slotsOf(slot.item).some((it) => it.required && takes(it))) return 0;
 
   const around = nounsIn(`${held.parent} ${held.source}`);
   // The 3 of "Found 3 tickets" starts its line, and names nothing.

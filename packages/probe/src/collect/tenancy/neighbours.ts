@@ -53,9 +53,7 @@ export async function seekOwned(harvester: Harvester, holder: Holdings, slots: r
     if (!reply || found.length === 0) continue;
     const held = declared(id, 'id');
     held.record = [held, ...found.map((text) => declared(text))];
-    const use = { item: slot.item, slot, held, spares: [], args, reply, searched: false, matched: true };
-    holder.uses.push(use);
-    harvester.keep(holder, reply, { source: slot.name, via: use });
+    holder.uses.push({ item: slot.item, slot, held, spares: [], args, reply, searched: false, matched: true });
     for (const text of found) wanted.delete(text);
     if (wanted.size === 0) return;
   }
