@@ -32,9 +32,13 @@ function facts(node: ts.Declaration): string[] {
   ];
 }
 
+/** What is marked `@internal` is shared between our own packages, and promised to nobody. */
+const isPublic = ({ declarations = [] }: ts.Symbol): boolean =>
+  !declarations.some((node) => /@internal/.test(ts.findAncestor(node, ts.isExportDeclaration)?.getFullText() ?? ''));
+
 /** Read from the built declarations. They hold the JSON report's format too. */
 function exported(): string[] {
-  const entries = PUBLISHED.flatMap(entryPoints).filter(({ specifier }) => !specifier.endsWith('/internal'));
+  const entries = PUBLISHED.flatMap(entryPoints);
   const files = entries.map(({ types }) => join(ROOT, types));
   const program = ts.createProgram(files, { module: ts.ModuleKind.NodeNext, noLib: true, types: [] });
   const checker = program.getTypeChecker();
@@ -42,10 +46,13 @@ function exported(): string[] {
     const file = program.getSourceFile(join(ROOT, types));
     const entry = file && checker.getSymbolAtLocation(file);
     if (!entry) throw new Error(`${types} is missing. Run npm run build.`);
-    return checker.getExportsOfModule(entry).flatMap((symbol) => {
-      const { declarations = [] } = symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
-      return declarations.flatMap(facts).map((fact) => `export ${specifier} ${symbol.name}: ${fact.trim()}`);
-    });
+    return checker
+      .getExportsOfModule(entry)
+      .filter(isPublic)
+      .flatMap((symbol) => {
+        const { declarations = [] } = symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
+        return declarations.flatMap(facts).map((fact) => `export ${specifier} ${symbol.name}: ${fact.trim()}`);
+      });
   });
 }
 
