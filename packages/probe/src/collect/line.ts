@@ -55,11 +55,18 @@ function lazyWording({ request }: Errand, reply: Reply): () => string {
   return () => remember(wordings, reply, () => wordingOf(reply, request.params));
 }
 
-/** `notices` are the wordings that a sentinel has had. All callers share them. */
+/** The wordings that a sentinel has had, and whether other tools were served meanwhile. All callers share them. */
+export type Notices = Map<string, 'general' | 'per-tool'>;
+
+async function sendPatiently(errand: Errand): Promise<Reply> {
+  const reply = await errand.send();
+  return reply.fault === 'timeout' && errand.resendsOnSilence ? errand.send() : reply;
+}
+
 export function openLine(
   traffic: Traffic,
   sentinels: Sentinels,
-  notices: Set<string>,
+  notices: Notices,
   giveUp: (reason: string) => void,
 ): Line {
   /** By wording, the first tool that gave it as a result. */
@@ -98,10 +105,13 @@ export function openLine(
   }
 
   function takeNote(reading: Reading): void {
-    if (!('trouble' in reading) || reading.replaced || reading.trouble.failure) return;
-    const { trouble } = reading;
-    const wording = wordingOf(trouble, (trouble.request as McpRequest).params);
-    notices.add(wording);
+    if (!('trouble' in reading) || reading.trouble.failure) return;
+    const { trouble, replaced } = reading;
+    const { method, params } = trouble.request as McpRequest;
+    const wording = wordingOf(trouble, params);
+    // An item that has gone away answers as a missing one does.
+    if (replaced && (method !== 'tools/call' || believed.has(wording))) return;
+    notices.set(wording, replaced ? 'per-tool' : 'general');
     believed.delete(wording);
   }
 
@@ -145,8 +155,13 @@ export function openLine(
     let before: { wording: string; sentinel: Observation['sentinel']; strikes: number } | undefined;
     // Most failures are single, and cost no sentinel.
     let reply = first.failure && repeatable && down.size === 0 ? await errand.send() : first;
-    for (let changes = 0; !atFaceValue(errand, reply); reply = await errand.send()) {
+    for (let changes = 0; !atFaceValue(errand, reply); reply = await sendPatiently(errand)) {
       const wording = lazyWording(errand, reply)();
+      // No other tool's answer says whether this one's limit has passed.
+      if (repeatable && notices.get(wording) === 'per-tool') {
+        if (wait(reply)) continue;
+        return { ...reply, failure: stopped(reply) };
+      }
       // An error whose words are never the same twice is an answer all the same.
       if (before && before.wording !== wording && changes++ < MOST_CHANGES) before = undefined;
       if (before && before.strikes >= strikesFor(errand, reply)) return believe(errand, reply, before.sentinel);
@@ -174,8 +189,7 @@ export function openLine(
   }
 
   async function deliver(errand: Errand): Promise<Reply & Observation> {
-    const first = await errand.send();
-    const reply = first.fault === 'timeout' && errand.resendsOnSilence ? await errand.send() : first;
+    const reply = await sendPatiently(errand);
     // One at a time: the first inquiry mostly settles the others, and a server in trouble is not rushed.
     return atFaceValue(errand, reply) ?? inTurn(() => lookInto(errand, reply));
   }

@@ -9,7 +9,7 @@ import type { Connection, Reply, SendOptions } from '../wire/connection.js';
 import type { Login } from '../wire/login.js';
 import { type McpRequest, STATELESS } from '../wire/message.js';
 import type { Traffic } from '../wire/traffic.js';
-import { type Errand, type Line, openLine } from './line.js';
+import { type Errand, type Line, type Notices, openLine } from './line.js';
 import { type Clearance, whileSurveying } from './permit.js';
 import { keepSentinels, type Sentinels } from './sentinels.js';
 
@@ -54,7 +54,7 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
   const { discover, getInfo, execute } = plan.abilities;
   const callers = new Map<Principal, Map<boolean, { line: Line; sentinels: Sentinels; main: Login }>>();
   const listeners = new Map<Login, number>();
-  const notices = new Set<string>();
+  const notices: Notices = new Map();
   let stage: Played[] | undefined;
 
   async function carry(connection: Connection, request: McpRequest, options?: SendOptions): Promise<Reply> {

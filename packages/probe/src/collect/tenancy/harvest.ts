@@ -3,6 +3,7 @@ import { echoOf } from '../../judge/tenancy/crossing.js';
 import { fold, isTelling } from '../../judge/tenancy/forms.js';
 import { receivedIn, type Value, valuesIn } from '../../judge/tenancy/values.js';
 import { groupBy, remember } from '../../model/collections.js';
+import { digest } from '../../model/digest.js';
 import { matcher } from '../../model/patterns.js';
 import type { Caller } from '../../survey/model.js';
 import type { Reply } from '../../wire/connection.js';
@@ -51,7 +52,8 @@ async function draw(harvester: Harvester, source: Source): Promise<void> {
     return replies;
   };
   const first = await round(source.plain && (item.kind === 'tool' || item.kind === 'resource'));
-  const personal = new Set(first.map((reply) => reply && receivedIn(reply))).size > 1;
+  // A recalled answer is a digest, and would differ from the same answer whole.
+  const personal = new Set(first.map((reply) => reply && receivedIn(digest(reply)))).size > 1;
   // An object that everyone is given alike for the config's id may be leaking, so it is nobody's by right.
   const offered = source.offered ?? (source.given && !personal ? 'suggestion' : undefined);
   const second = personal && !offered ? await round() : first;
