@@ -38,7 +38,9 @@ const isPublic = ({ declarations = [] }: ts.Symbol): boolean =>
 
 /** Read from the built declarations. They hold the JSON report's format too. */
 function exported(): string[] {
-  const entries = PUBLISHED.flatMap(entryPoints);
+  const entries = PUBLISHED.flatMap(entryPoints).filter(
+    ({ specifier }) => specifier !== '@mcp-exposure/adapter/filter',
+  );
   const files = entries.map(({ types }) => join(ROOT, types));
   const program = ts.createProgram(files, { module: ts.ModuleKind.NodeNext, noLib: true, types: [] });
   const checker = program.getTypeChecker();

@@ -1,7 +1,8 @@
 /**
- * The filter, and the transports and state that go with it, for mounting in front of a server of any kind. The gateway
- * is built on it. It imports no SDK.
+ * The filter, and the transports and state that go with it, for the gateway, which is released together with this
+ * package. It imports no SDK.
  *
+ * @internal
  * @module
  */
 export { within } from './deadline.js';

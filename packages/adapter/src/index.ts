@@ -6,6 +6,7 @@
  */
 export type { Awaitable } from './deadline.js';
 export type { Audit, AuditEvent } from './filter/audit.js';
+export type { GateName } from './filter/gates.js';
 export type { RequestHead } from './http/channel.js';
 export type { HttpHandler } from './http/handler.js';
 export type { OAuthOptions } from './http/oauth.js';
