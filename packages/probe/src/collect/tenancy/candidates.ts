@@ -19,7 +19,7 @@ export interface Candidate {
 }
 
 const PER_KIND = 12;
-const COMPLETED = 4;
+const COMPLETED = 10;
 
 const kindOf = ({ source, key, parent, text }: Held): string => [source, key, parent, patternOf(text)].join('\n');
 

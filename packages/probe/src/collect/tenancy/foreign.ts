@@ -54,11 +54,12 @@ function roleOf({ slot, held, matched, searched }: Use, pair: Pair): Crossing['r
 
 /** The stranger's own arguments around a foreign value: a server may check the parent and not the child. */
 function amongOwn({ stranger }: Pair, { slot, args }: Use): Foreign['args'][] {
-  const own = stranger.uses.find((use) => use.slot === slot);
+  const served = stranger.uses.filter(({ item }) => item === slot.item);
+  const own = served.find((use) => use.slot === slot) ?? served.find((use) => slot.required && use.slot.required);
   if (!own) return [];
   const others = (it: JsonObject): string => JSON.stringify(fill(it, slot, ''));
   // Or it may check the first of a list alone.
-  if (slot.many) return [(value) => fill(own.args, slot, own.held.text, value)];
+  if (slot.many) return [(value) => fill(own.args, slot, valueAt(own.args, slot), value)];
   return others(own.args) === others(args) ? [] : [(value) => fill(own.args, slot, value)];
 }
 

@@ -27,7 +27,9 @@ function argumentsFor(harvester: Harvester, holder: Holdings, slot: Slot, { held
   const { survey } = harvester;
   let args = plainArguments(survey, slot.item, holder.caller);
   const beside = new Set(held.record.map(({ text }) => text));
-  const near = (other: Held): number => Number(beside.has(other.text) || other.text === held.via?.held.text);
+  // An object's own title stands beside its id too, and does not name its parent.
+  const near = ({ text }: Held): number =>
+    Number((beside.has(text) && formOf(text) !== 'phrase') || text === held.via?.held.text);
   for (const other of slot.item ? slotsOf(slot.item, holder.caller) : []) {
     if (!other.required || dig(survey.plan.arguments, slot.name, ...other.path) !== undefined) continue;
     const about = nounsIn(`${held.key} ${held.parent} ${held.source} ${Object.values(held.via?.args ?? {})}`);
