@@ -11,12 +11,16 @@ async function inProcess(handler: FetchHandler, { url, ...init }: HttpRequest): 
   const { signal } = init;
   signal.throwIfAborted();
   const request = new Request(url, { ...init, headers: { host: new URL(url).host, ...init.headers } });
+  let giveUp = (): void => {};
   const response = await new Promise<Response>((resolve, reject) => {
     // The listener also keeps the request alive: its signal follows ours only while it is.
-    signal.addEventListener('abort', () => reject(request.signal.reason), { once: true });
+    giveUp = () => reject(request.signal.reason);
+    signal.addEventListener('abort', giveUp, { once: true });
     Promise.resolve(handler(request)).then(resolve, reject);
   });
   const body = response.body ? Readable.fromWeb(response.body, { signal }) : Readable.from([]);
+  // Node holds our signal for as long as the request lives, so the listener would keep both, and the answer, for ever.
+  body.once('close', () => signal.removeEventListener('abort', giveUp));
   const headers = Object.fromEntries(
     [...response.headers.keys()].map((name) => [name, `${response.headers.get(name)}`]),
   );
