@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
@@ -19,7 +20,9 @@ export default defineConfig({
     setupFiles: ['scripts/test-home.ts'],
     // Importing the SDKs afresh for each file would take longer than most files' tests.
     isolate: false,
-    maxWorkers: '100%',
+    // Many tests wait for something that must not come.
+    maxWorkers: availableParallelism() + 1,
+    execArgv: ['--max-semi-space-size=64'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     coverage: {

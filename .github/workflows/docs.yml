@@ -18,7 +18,7 @@ jobs:
         with:
           node-version: 24
       - run: npm ci
-      - run: npm test
+      - run: npm test && npm run test:slow
       - run: npm run docs
       - uses: actions/upload-pages-artifact@v4
         with:

@@ -20,7 +20,7 @@ jobs:
         with:
           node-version: 24
       - run: npm ci
-      - run: npm test
+      - run: npm test && npm run test:slow
       - uses: changesets/action@v1
         with:
           version: npm run release:version

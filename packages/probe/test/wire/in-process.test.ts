@@ -20,5 +20,5 @@ test("a fetch handler's answer is let go once it has been read", async () => {
     return text((await exchange({ url, fetch, headers: async () => ({}) }, request)).body);
   };
   expect(await read()).toBe('a large answer');
-  await expect.poll(() => collect() ?? answers[0].deref(), { timeout: 10_000 }).toBeUndefined();
+  await expect.poll(() => collect() ?? answers[0].deref() === undefined, { timeout: 10_000 }).toBe(true);
 });
