@@ -17,7 +17,10 @@ async function mongod() {
   onTestFinished(() => client.close());
   await client.db('shop').collection('orders').insertOne({ item: 'tea' });
   const contents = async () => ({
-    databases: (await client.db().admin().listDatabases()).databases.map(({ name }) => name),
+    // mongod makes `config` for itself, some time after it starts.
+    databases: (await client.db().admin().listDatabases()).databases
+      .map(({ name }) => name)
+      .filter((name) => name !== 'config'),
     documents: (await client.db('shop').command({ dbHash: 1 })).collections,
     indexes: await client.db('shop').collection('orders').indexes(),
   });

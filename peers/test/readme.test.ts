@@ -73,5 +73,6 @@ test('install, log in twice, fail, add the gateway, pass, lock, and pass with on
   const { accessToken } = await readLogin({ name: 'viewer', url: server.url });
   const runner = { XDG_STATE_HOME: await scratch(), VIEWER_TOKEN: accessToken };
   expect(await start(ci, runner).exits(0)).toContain('1 of 1 hidden tool');
-  await start(ci.replace(/ --url .*/, ''), runner).exits(1);
+  // Without the gateway CI goes red. With no owner to compare with, a leak in prose is quoted and left undecided.
+  expect(await start(ci.replace(/ --url .*/, ''), runner).exits(3)).toContain('Invoices for January');
 }, 300_000);
