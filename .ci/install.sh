@@ -45,7 +45,7 @@ node --input-type=module -e "
   if (typeof (await import('mcp-exposure')).check !== 'function') process.exit(1);"
 
 echo "-- With ${peers[0]} alone, the adapter serves and describeExposure passes it on ${peers[1]}"
-add "${peers[@]:0:2}" "$(tested typescript)" "$(tested @types/node)"
+add "${peers[@]:0:2}" "$(tested typescript)" "@types/node@$(node -p 'parseInt(process.versions.node)')"
 [[ $(sdks) == "node_modules/${!first}" ]]
 cp "$root"/.ci/consumer/* .
 BINDING=$first npx --no -- vitest run --reporter=dot adapter
