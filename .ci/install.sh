@@ -15,7 +15,7 @@ started=()
 trap 'kill "${started[@]}" 2>/dev/null || true; wait; rm -rf "$work"' EXIT
 cd "$work"
 export XDG_STATE_HOME="$work/state"
-npm init --yes --init-type module >/dev/null
+echo '{ "type": "module" }' >package.json
 
 add() { npm install --no-audit --no-fund "$@"; }
 sdks() { find node_modules -path '*/@modelcontextprotocol/*' -prune -print | grep -E '/(sdk|server)$' || true; }
