@@ -7,6 +7,8 @@ import { isObject, type JsonObject } from '../model/json.js';
 
 const TIME_LIMIT_MS = 1000;
 const SCHEMAS_KEPT = 500;
+const SHORT = 4000;
+const UNBOUNDED = /"(pattern|patternProperties|format|\$ref|\$dynamicRef|\$recursiveRef)":/;
 
 const OPTIONS = {
   strict: false,
@@ -30,8 +32,12 @@ function compile({ $schema, $async, ...schema }: JsonObject): (value: unknown) =
 export function satisfies(schema: unknown, value: unknown): boolean | undefined {
   if (!isObject(schema)) return schema !== false;
   if (compiled.size > SCHEMAS_KEPT) compiled.clear();
-  sandbox.work = () => remember(compiled, JSON.stringify(schema), () => compile(schema))(value);
   try {
+    const text = JSON.stringify(schema);
+    const work = (): unknown => remember(compiled, text, () => compile(schema))(value);
+    // A timeout costs a thread for each call.
+    if (text.length < SHORT && !UNBOUNDED.test(text)) return work() === true;
+    sandbox.work = work;
     // Only a script's timeout can stop a pattern that backtracks without end.
     return call.runInContext(sandbox, { timeout: TIME_LIMIT_MS }) === true;
   } catch {
