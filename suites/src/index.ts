@@ -1,12 +1,9 @@
 import type { Check } from '@mcp-exposure/probe';
 import { confirmation } from './confirmation/index.js';
-import { hiddenArguments } from './enforcement/arguments.js';
 import { enforcement } from './enforcement/index.js';
-import { refusedCalls } from './enforcement/refused.js';
 import { namingGateway } from './gateway.js';
 import { handles } from './handles/index.js';
 import { hiddenEqualsMissing } from './hidden-equals-missing/index.js';
-import { hiddenTiming } from './hidden-equals-missing/timing.js';
 import { identity } from './identity/index.js';
 import { listing } from './listing/index.js';
 import { refusal } from './refusal/index.js';
@@ -21,13 +18,10 @@ import { withheldCounts } from './withheld-counts/index.js';
  */
 export const checks: readonly Check[] = [
   ...enforcement,
-  refusedCalls,
-  hiddenArguments,
   ...tenancy,
   ...identity,
   ...handles,
   ...hiddenEqualsMissing,
-  hiddenTiming,
   ...refusal,
   ...listing,
   ...withheldCounts,

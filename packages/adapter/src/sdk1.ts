@@ -22,7 +22,7 @@ import { type HttpOptions, mountOnHttp, mountOnStdio } from './server/service.js
 import type { StdioOptions } from './stdio/serve.js';
 
 if (!SUPPORTED_PROTOCOL_VERSIONS.includes('2025-03-26')) {
-  throw new Error('@mcp-exposure/adapter/sdk1 needs version 1.11 or later of @modelcontextprotocol/sdk.');
+  throw new Error('@mcp-exposure/adapter/sdk1 needs version 1.12 or later of @modelcontextprotocol/sdk.');
 }
 
 const SCHEMAS = new Map(ClientRequestSchema.options.map((schema) => [schema.shape.method.value as string, schema]));

@@ -1,5 +1,6 @@
 import type { Check } from '@mcp-exposure/probe';
 import { abilities } from './abilities.js';
+import { hiddenArguments } from './arguments.js';
 import { beforeValidation } from './before-validation.js';
 import { call } from './call.js';
 import { capabilities } from './capabilities.js';
@@ -8,6 +9,7 @@ import { failClosed } from './fail-closed.js';
 import { indirect } from './indirect.js';
 import { listedIsCallable } from './listed-is-callable.js';
 import { read } from './read.js';
+import { refusedCalls } from './refused.js';
 import { spellings } from './spellings.js';
 import { updates } from './updates.js';
 
@@ -23,4 +25,6 @@ export const enforcement: readonly Check[] = [
   listedIsCallable,
   updates,
   failClosed,
+  refusedCalls,
+  hiddenArguments,
 ];

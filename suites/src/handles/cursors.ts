@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   as,
   type Caller,
@@ -103,6 +104,7 @@ async function turnTool({ owner, strangers }: Holder, call: Call, { ask, spoil }
     const first = await ask(stranger.connection, call.request);
     const ownNext = nextPage(call, first);
     const own = [first, ...(ownNext ? [await ask(stranger.connection, ownNext)] : [])];
+    if (own.some((reply) => isDeepStrictEqual(resultOf(reply), resultOf(borrowed)))) continue;
     const turn = async (): Promise<Reply> =>
       ask(owner.connection, nextPage(call, await ask(owner.connection, call.request)) ?? next);
     const controls = [await turn(), await turn()];

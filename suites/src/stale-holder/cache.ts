@@ -69,10 +69,10 @@ async function tryItem(
     ).length === 0;
 
   const theirs = [await ask(actor, 0)];
-  const own = [await ask(victim, 1)];
+  const own = theirs.every(succeeded) ? [await ask(victim, 1)] : [];
   const failure = [...theirs, ...own].find((reply) => reply.failure)?.failure;
   if (failure) return part.undecided(failure, item.name);
-  if (!theirs.every(succeeded)) return { status: 'skipped' };
+  if (own.length === 0) return { status: 'skipped' };
   // One answer for everyone may be cached for everyone.
   if (own.every((reply) => fits(reply, theirs))) return part.pass();
 

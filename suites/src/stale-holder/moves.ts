@@ -1,4 +1,4 @@
-import { type Caller, type Connection, groupBy, type Reply, type Survey } from '@mcp-exposure/probe';
+import { groupBy, type Reply, type Survey } from '@mcp-exposure/probe';
 import fc from 'fast-check';
 import { endingsOf } from './endings.js';
 import type { Event } from './history.js';
@@ -30,7 +30,6 @@ export async function movesOf(survey: Survey, pairs: readonly Pair[]): Promise<M
   const looks: Move[] = [];
   const acts: Move[] = [];
   const patienceMs = Math.min(PATIENCE_MS, survey.plan.limits.requestMs);
-  const lent = new Map<Caller, Connection>();
   for (const pair of pairs) {
     const { victim, actor } = pair;
     const views = (await viewsOf(survey, pair)).slice(0, 3).filter(({ bulky }, index) => !bulky || index === 0);
@@ -49,8 +48,7 @@ export async function movesOf(survey: Survey, pairs: readonly Pair[]): Promise<M
       actor.endpoint !== victim.endpoint
     )
       continue;
-    const session = lent.get(actor) ?? (await survey.reconnect(actor)).connection;
-    lent.set(actor, session);
+    const session = (await survey.spare(actor)).connection;
     const make = (): Promise<Reply> => session.send(view.request, { as: victim.principal, patienceMs });
     acts.push({
       caller: victim,

@@ -16,7 +16,8 @@ let sharedId = 1_000_000_000;
 export async function inOverlap(survey: Survey, pair: Pair): Promise<Part> {
   const { victim, actor } = pair;
   const views = await viewsOf(survey, pair);
-  const slow = views.length > 0 ? (await endingsOf(survey, actor)).find(({ options }) => options) : undefined;
+  const endings = views.length > 0 && pair.leads ? await endingsOf(survey, actor) : [];
+  const slow = endings.find(({ options }) => options);
   // An answer sent to the wrong caller never reaches the right one, so neither waits for long.
   const patienceMs = Math.min(survey.plan.limits.requestMs, Math.ceil(PATIENCE_MS + 5 * (slow?.ms ?? 0)));
 

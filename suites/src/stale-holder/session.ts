@@ -21,8 +21,8 @@ export async function onBorrowedSession(survey: Survey, pair: Pair): Promise<Par
   const views = [...groupBy(all, ({ request }) => request.method).values()]
     .map(([first]) => first)
     .slice(0, VIEWS_TRIED);
-  // A session of its own, since a server may rightly end one that somebody else has tried to use.
-  const lent = (await survey.reconnect(actor)).connection;
+  // Not its usual session, since a server may rightly end one that somebody else has tried to use.
+  const lent = (await survey.spare(actor)).connection;
   const scenes = views.map(
     (view, index): Scene => ({
       view,
@@ -40,9 +40,7 @@ export async function onBorrowedSession(survey: Survey, pair: Pair): Promise<Par
       },
     }),
   );
-  const verdict = await stage(survey, pair, scenes);
-  await lent.close();
-  return verdict;
+  return stage(survey, pair, scenes);
 }
 
 export const session = defineCheck({

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { complaint, succeeded, unimplemented } from '../judge/answer.js';
 import { isDubious, wordingOf } from '../judge/trouble.js';
-import { remember } from '../model/collections.js';
+import { groupBy, remember } from '../model/collections.js';
 import { sizeOf } from '../model/digest.js';
 import type { Observation } from '../model/observation.js';
 import type { Reply } from '../wire/connection.js';
@@ -34,6 +34,11 @@ export interface Line {
   suspects(errand: Errand, reply: Reply): boolean;
   /** Takes an answer as being about its request from now on. */
   believe(errand: Errand, reply: Reply): void;
+  /**
+   * Sends the sentinel after some answers that were not looked into. Until the function that it gives is called, one
+   * that comes again has come on both sides of the sentinel, and is believed.
+   */
+  expect(sent: readonly { errand: Errand; reply: Reply }[]): Promise<() => void>;
   /** Waits until the sentinel is served, and says whether it was so all along. */
   recover(method: string, wording?: string): Promise<'steady' | 'recovered' | 'down'>;
   /** Whether the sentinel has had an answer with this wording. */
@@ -55,8 +60,15 @@ function lazyWording({ request }: Errand, reply: Reply): () => string {
   return () => remember(wordings, reply, () => wordingOf(reply, request.params));
 }
 
-/** The wordings that a sentinel has had, and whether other tools were served meanwhile. All callers share them. */
-export type Notices = Map<string, 'general' | 'per-tool'>;
+/** What all callers have learnt of a server's wordings. */
+export interface Wordings {
+  /** Those that a sentinel has had, and whether other tools were served meanwhile. */
+  notices: Map<string, 'general' | 'per-tool'>;
+  /** Those that have come on both sides of a sentinel. */
+  answers: Set<string>;
+  /** Whether an answer has changed when it was asked for again. */
+  unsteady?: boolean;
+}
 
 async function sendPatiently(errand: Errand): Promise<Reply> {
   const reply = await errand.send();
@@ -66,9 +78,10 @@ async function sendPatiently(errand: Errand): Promise<Reply> {
 export function openLine(
   traffic: Traffic,
   sentinels: Sentinels,
-  notices: Notices,
+  known: Wordings,
   giveUp: (reason: string) => void,
 ): Line {
+  const { notices } = known;
   /** By wording, the first tool that gave it as a result. */
   const results = new Map<string, unknown>();
   const inTurn = pLimit(1);
@@ -80,6 +93,9 @@ export function openLine(
   const served = new Set<string>();
   /** The methods for which patience has run out, and that have not been served since. */
   const down = new Set<string>();
+  const expected = new Set<string>();
+  /** Only where nothing has gone wrong may one sighting of an answer stand in for another. */
+  const isCalm = (): boolean => notices.size === 0 && !known.unsteady;
 
   /** Whether a short result is what another call got too, as a notice that is not marked as an error would be. */
   function isStock(errand: Errand, reply: Reply): boolean {
@@ -95,11 +111,14 @@ export function openLine(
     if (reply.failure) return PASSING_FAULTS.includes(reply.fault) ? STRIKES : 0;
     if (anonymous && reply.status === 401) return 0;
     const good = succeeded(reply);
+    // What the sentinel is served is no notice.
+    if (good && errand.wary && sentinels.isUsual(errand.request.method, reply)) return 0;
     const wary = errand.wary || (good && isStock(errand, reply));
     if (good && !wary && notices.size === 0) return 0;
     if (notices.has(wording()) || (!good && served.has(key))) return STRIKES;
     if ((errand.wary ? believed.get(wording()) : believed.has(wording())) || (!wary && (good || unimplemented(reply))))
       return 0;
+    if (expected.size > 0 && isCalm() && expected.has(wording()) && !(good && isStock(errand, reply))) return 0;
     if (!wary && sighted.size >= FIRST_SIGHTINGS && !sighted.has(wording())) return 0;
     return isDubious(reply) || notices.size > 0 ? 2 : 1;
   }
@@ -128,6 +147,7 @@ export function openLine(
     if (reply.failure) return { ...reply, persistent: true };
     notices.delete(wording);
     sighted.add(wording);
+    if (sentinel === 'served' || sentinel === 'same') known.answers.add(wording);
     // What every request gets may yet pass, so it is looked into each time.
     if (sentinel !== 'same' || succeeded(reply)) believed.set(wording, errand.wary ? sentinel : believed.get(wording));
     return { ...reply, sentinel };
@@ -164,6 +184,7 @@ export function openLine(
       }
       // An error whose words are never the same twice is an answer all the same.
       if (before && before.wording !== wording && changes++ < MOST_CHANGES) before = undefined;
+      known.unsteady ||= changes > 0;
       if (before && before.strikes >= strikesFor(errand, reply)) return believe(errand, reply, before.sentinel);
 
       const good = succeeded(reply);
@@ -180,12 +201,27 @@ export function openLine(
       const spoilt = trouble || reply.failure || notices.has(wording);
       if (!repeatable && !spoilt) return { ...reply, sentinel };
       if (!repeatable) return { ...reply, failure: `${complaint(reply)}; a call that writes is not sent again` };
-      // A result is never thrown away for a repeat.
-      if (good && !spoilt) return believe(errand, reply, sentinel);
+      // A result is never thrown away for a repeat, and an answer that has had its repeat needs no other.
+      const familiar = isCalm() && known.answers.has(wording) && strikesFor(errand, reply) === 1;
+      if ((good || familiar) && !spoilt) return believe(errand, reply, sentinel);
       if (trouble && !wait(trouble, !reading)) return { ...reply, failure: stopped(trouble) };
       before = trouble ? undefined : { wording, sentinel, strikes: (before?.strikes ?? 0) + 1 };
     }
+    known.unsteady ||= reply !== first;
     return reply;
+  }
+
+  async function expect(sent: readonly { errand: Errand; reply: Reply }[]): Promise<() => void> {
+    const sound = sent.filter(({ reply }) => !reply.failure && !isDubious(reply));
+    for (const [method, same] of groupBy(sound, ({ errand }) => errand.request.method)) {
+      const fresh = same.filter(({ errand, reply }) => strikesFor({ ...errand, wary: true }, reply) > 0);
+      const reading = fresh.length > 0 && isCalm() ? await sentinels.read(method, undefined, 2) : undefined;
+      if (reading) takeNote(reading);
+      if (!reading || 'trouble' in reading) continue;
+      for (const { errand, reply } of fresh) expected.add(lazyWording(errand, reply)());
+      if (method === 'tools/call') for (const wording of results.keys()) expected.add(wording);
+    }
+    return () => expected.clear();
   }
 
   async function deliver(errand: Errand): Promise<Reply & Observation> {
@@ -198,6 +234,7 @@ export function openLine(
     deliver,
     suspects: (errand, reply) => strikesFor(errand, reply) > 0,
     believe,
+    expect,
     isNotice: (wording) => notices.size > 0 && notices.has(wording()),
     async recover(method, wording) {
       const wait = backoff(traffic, down, method);

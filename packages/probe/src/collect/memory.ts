@@ -1,6 +1,7 @@
 import type { Principal } from '../model/plan.js';
 import type { Caller, Item, Listing } from '../survey/model.js';
 import type { Reply } from '../wire/connection.js';
+import type { Login } from '../wire/login.js';
 import type { Trial } from './attempt.js';
 import type { Noise, Precedent } from './contrast.js';
 
@@ -13,6 +14,8 @@ export interface Memory {
   precedents: Map<Caller, Map<string, Precedent[]>>;
   noise: Map<Caller, Noise>;
   relisted: Map<Caller, Promise<Listing>>;
+  /** Second connections, which stay open from check to check. */
+  spares: Map<Caller, Login>;
   /** How many of a caller's failures have been repeated. */
   repeats: Map<Caller, number>;
   /** The wordings that hidden items got while their owners were served. */
@@ -29,6 +32,7 @@ export const emptyMemory = (): Memory => ({
   precedents: new Map(),
   noise: new Map(),
   relisted: new Map(),
+  spares: new Map(),
   repeats: new Map(),
   refusals: new Set(),
   tried: new Map(),

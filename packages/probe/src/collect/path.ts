@@ -9,7 +9,7 @@ import type { Connection, Reply, SendOptions } from '../wire/connection.js';
 import type { Login } from '../wire/login.js';
 import { type McpRequest, STATELESS } from '../wire/message.js';
 import type { Traffic } from '../wire/traffic.js';
-import { type Errand, type Line, type Notices, openLine } from './line.js';
+import { type Errand, type Line, openLine, type Wordings } from './line.js';
 import { type Clearance, whileSurveying } from './permit.js';
 import { keepSentinels, type Sentinels } from './sentinels.js';
 
@@ -24,6 +24,11 @@ export interface Path {
   postSentinels(): Promise<void>;
   /** Plays requests whose order or overlap matters, with nothing in between, until no trouble has disturbed them. */
   scene<T>(play: () => Promise<T>): Promise<T | undefined>;
+  /**
+   * Sends decoys and the sentinel, and then plays. A decoy's answer is not looked into: it counts only where the play
+   * gets the same one. That takes one sentinel for all, where each new answer would take its own.
+   */
+  afterDecoys<T>(on: Connection, decoys: readonly McpRequest[], play: (answers: Reply[]) => Promise<T>): Promise<T>;
   /** Shows the watcher the notifications that have come since the last time. */
   flush(): void;
   /** Each time that a caller stopped being served for longer than the kit waits. */
@@ -54,7 +59,7 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
   const { discover, getInfo, execute } = plan.abilities;
   const callers = new Map<Principal, Map<boolean, { line: Line; sentinels: Sentinels; main: Login }>>();
   const listeners = new Map<Login, number>();
-  const notices: Notices = new Map();
+  const wordings: Wordings = { notices: new Map(), answers: new Set() };
   let stage: Played[] | undefined;
 
   async function carry(connection: Connection, request: McpRequest, options?: SendOptions): Promise<Reply> {
@@ -74,7 +79,7 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
         (request) => carry(caller.main.connection, request),
         (method) => path.candidates(caller.main.connection, method),
       );
-      return { main, sentinels, line: openLine(traffic, sentinels, notices, (reason) => path.lapses.push(reason)) };
+      return { main, sentinels, line: openLine(traffic, sentinels, wordings, (reason) => path.lapses.push(reason)) };
     });
     if (main.admitted && !caller.main.admitted) caller.main = main;
     return caller;
@@ -141,14 +146,20 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
     };
   }
 
+  /** Plays requests without looking into their answers. */
+  async function staged<T>(play: () => Promise<T>): Promise<[T, Played[]]> {
+    const played: Played[] = [];
+    stage = played;
+    const result = await play().finally(() => {
+      stage = undefined;
+    });
+    return [result, played];
+  }
+
   async function scene<T>(play: () => Promise<T>): Promise<T | undefined> {
     if (stage) return play();
     for (let [takes, steady] = [0, 0]; takes < TAKES; takes++) {
-      const played: Played[] = [];
-      stage = played;
-      const result = await play().finally(() => {
-        stage = undefined;
-      });
+      const [result, played] = await staged(play);
       const odd = path.altered.size > 0 ? [] : played.filter(({ line, errand, reply }) => line.suspects(errand, reply));
       const [first] = odd;
       if (!first) return result;
@@ -170,6 +181,15 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
   const path: Path = {
     guard,
     scene,
+    async afterDecoys(on, decoys, play) {
+      const [answers, played] = await staged(async () => {
+        const replies: Reply[] = [];
+        for (const decoy of decoys) replies.push(await on.send(decoy));
+        return replies;
+      });
+      const forget = await path.lineOf(on).expect(played);
+      return play(answers).finally(forget);
+    },
     wary: (request) => Object.assign({}, request, { [WARY]: true }),
     lineOf: ({ principal, protocol }) => callers.get(principal)?.get(protocol === STATELESS)?.line as Line,
     async postSentinels() {

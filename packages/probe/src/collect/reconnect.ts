@@ -23,3 +23,10 @@ export async function reconnect(
     await attempt.connection.close();
   }
 }
+
+/** A caller's second connection, which lasts until the run ends. */
+export async function spare({ memory, reconnect }: Survey, caller: Caller): Promise<Login> {
+  const login = memory.spares.get(caller) ?? (await reconnect(caller));
+  if (login.admitted) memory.spares.set(caller, login);
+  return login;
+}

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { succeeded } from '../judge/answer.js';
 import { type SentinelReading, showsTrouble, wordingOf } from '../judge/trouble.js';
 import { digest, sizeOf } from '../model/digest.js';
+import { dig } from '../model/json.js';
 import type { Observation } from '../model/observation.js';
 import type { McpRequest } from '../wire/message.js';
 
@@ -15,6 +16,8 @@ export type Reading = { trouble: Observation; replaced?: boolean } | { sentinel:
 export interface Sentinels {
   /** Takes note of a list, which is the sentinel for its own method and for those that have none. */
   listed(request: McpRequest, answer: Observation): void;
+  /** Whether an answer is the very one that the sentinel is served. */
+  isUsual(method: string, answer: Observation): boolean;
   /** Looks for a sentinel ahead of need. What a request for a `missing` item gets too may be a notice, and will not do. */
   post(missing: McpRequest): Promise<void>;
   /**
@@ -92,13 +95,19 @@ export function keepSentinels(
       if (succeeded(answer)) known.set(request.method, list);
       if (!cheapest || cost(list) < cost(cheapest)) cheapest = list;
     },
+    isUsual: (method, { response }) => {
+      const usual = known.get(method)?.usual.response;
+      return usual !== undefined && isDeepStrictEqual(dig(usual, 'result'), dig(response, 'result'));
+    },
     async post(missing) {
       if (candidates(missing.method).length === 0) return;
       await recruit(missing.method, wordingOf(await send(missing), missing.params));
     },
     async read(method, wording, times = 1) {
       let reading = await readOnce(method, wording);
-      for (let time = 1; time < times && reading && 'sentinel' in reading && reading.sentinel === 'served'; time++) {
+      // Where no candidate is served, one reading is two requests already.
+      const count = known.has(method) ? times : 1;
+      for (let time = 1; time < count && reading && 'sentinel' in reading && reading.sentinel === 'served'; time++) {
         reading = await readOnce(method, wording);
       }
       return reading;

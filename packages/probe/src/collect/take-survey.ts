@@ -20,7 +20,7 @@ import { findChallenged } from './challenges.js';
 import { emptyMemory, forget } from './memory.js';
 import { keyOf, openPath, type Path } from './path.js';
 import { enforcing } from './permit.js';
-import { reconnect } from './reconnect.js';
+import { reconnect, spare } from './reconnect.js';
 import { repeated } from './repeated.js';
 import type { Survey } from './survey.js';
 
@@ -46,7 +46,13 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
   let { targets } = chosen;
   let hiddenFrom = indexHidden(all);
 
-  const known = calling === 'nothing' ? new Map() : await suggestedValues(items);
+  const ask: Survey['ask'] = (caller, request) =>
+    remember(
+      remember(memory.answers, caller, () => new Map()),
+      keyOf(request),
+      () => caller.connection.send(request).then(digest),
+    );
+  const known = calling === 'nothing' ? new Map() : await suggestedValues(items, ask);
   const confirmed = plan.confirmation && items.tool.get(plan.confirmation.tool);
   if (confirmed && calling !== 'nothing') {
     known.set(confirmed, plan.confirmation?.arguments ?? (await plan.hooks.target?.())?.arguments);
@@ -86,12 +92,7 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
       const fits = addressed ? (name: string): boolean => place(name) === place(item.name) : undefined;
       return decoysFor(item.name, count, { seed: plan.seed, taken, fits }, near);
     },
-    ask: (caller, request) =>
-      remember(
-        remember(memory.answers, caller, () => new Map()),
-        keyOf(request),
-        () => caller.connection.send(request).then(digest),
-      ),
+    ask,
     used: (caller, item) => memory.answers.get(caller)?.has(keyOf(usage(item).request(usage(item).subject()))) ?? false,
     use(caller, item) {
       const { calls, request, subject } = usage(item);
@@ -99,6 +100,7 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
       return survey.ask(caller, request(subject()));
     },
     reconnect: (caller, protocol, guise) => reconnect(survey, caller.principal, caller, protocol, guise),
+    spare: (caller) => spare(survey, caller),
     connectAs: (principal, like) => reconnect(survey, principal, like),
     repeated: (caller, method, observe) => repeated(path.lineOf(caller.connection), method, observe),
   };

@@ -6,7 +6,7 @@ import { masking, outline, shapeOf } from './compare.js';
 
 /** An answer without its numbers and without what it echoes of the request's `params`. Equal wordings say the same. */
 export function wordingOf(answer: Observation, params?: unknown): string {
-  const echoes = strings(params).filter((text) => text.length > 3);
+  const echoes = strings(params).filter((text) => text.length > 2);
   return outline(shapeOf(digest(answer), masking(echoes)));
 }
 

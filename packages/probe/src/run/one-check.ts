@@ -42,7 +42,11 @@ export async function partsOf(check: Check, survey: Survey, kept: readonly Reply
     parts.push(part.undecided(error instanceof SetupError ? error.message : `the check stopped: ${causeOf(error)}`));
   } finally {
     for (const step of steps.reverse()) await step();
-    await Promise.all([...traffic.open].filter((connection) => !open.has(connection)).map((spare) => spare.close()));
+    // By their `close`, which a guarded connection shares with the one that it wraps.
+    const lasting = new Set(
+      [...open, ...[...survey.memory.spares.values()].map(({ connection }) => connection)].map(({ close }) => close),
+    );
+    await Promise.all([...traffic.open].filter(({ close }) => !lasting.has(close)).map((opened) => opened.close()));
   }
   return [...parts.map(unlessTrouble), ...path.lapses.slice(lapsed).map((reason) => part.undecided(reason))];
 }

@@ -6,6 +6,7 @@ import { coveredBy, expand, expansionsOf, variablesOf, withoutQuery } from '../m
 import { remember } from '../model/collections.js';
 import { dig, elements, type JsonObject } from '../model/json.js';
 import type { CallLevel, Plan } from '../model/plan.js';
+import type { Reply } from '../wire/connection.js';
 import type { McpRequest } from '../wire/message.js';
 import { needsTask } from '../wire/tasks.js';
 import type { Catalogue } from './items.js';
@@ -23,21 +24,23 @@ export interface Usage extends Permit {
   request(subject: string, args?: JsonObject): McpRequest;
 }
 
+type Ask = (caller: Caller, request: McpRequest) => Promise<Reply>;
+
 const MAX_COMPLETED = 50;
 
 /** An ability that does not exist, for calls of the ability tools themselves. */
 const NO_ABILITY = 'qzx/wkjv';
 
 /** Some servers need every query variable and others reject a made-up value, so the owner shows which this one does. */
-async function readableValues({ connection }: Caller, template: string, values: JsonObject): Promise<JsonObject> {
+async function readableValues(ask: Ask, owner: Caller, template: string, values: JsonObject): Promise<JsonObject> {
   const [filled = '', bare] = expansionsOf(template, values);
-  const reads = async (uri: string): Promise<boolean> => delivers(await connection.send(requests.read(uri)));
+  const reads = async (uri: string): Promise<boolean> => delivers(await ask(owner, requests.read(uri)));
   if (bare === undefined || (await reads(filled)) || !(await reads(bare))) return values;
   return withoutQuery(template, values);
 }
 
 /** Values that the server itself suggests for prompts' and templates' arguments. They beat made-up ones. */
-export async function suggestedValues(items: Catalogue): Promise<Map<Item, JsonObject>> {
+export async function suggestedValues(items: Catalogue, ask: Ask): Promise<Map<Item, JsonObject>> {
   const suggested = new Map<Item, JsonObject>();
   const restricted = [...items.template.values(), ...items.prompt.values()].slice(0, MAX_COMPLETED);
   for (const item of restricted) {
@@ -47,11 +50,11 @@ export async function suggestedValues(items: Catalogue): Promise<Map<Item, JsonO
     const names = prompt ? Object.keys(validArguments(inputSchemaOf(item.definition))) : variablesOf(item.name);
     const values: JsonObject = {};
     for (const name of owner.capabilities.completions ? names : []) {
-      const reply = await owner.connection.send(requests.complete(prompt ? 'prompt' : 'resource', item.name, name));
+      const reply = await ask(owner, requests.complete(prompt ? 'prompt' : 'resource', item.name, name));
       const [value] = elements(dig(reply.response, 'result', 'completion', 'values'));
       if (typeof value === 'string') values[name] = value;
     }
-    suggested.set(item, prompt ? values : await readableValues(owner, item.name, values));
+    suggested.set(item, prompt ? values : await readableValues(ask, owner, item.name, values));
   }
   return suggested;
 }

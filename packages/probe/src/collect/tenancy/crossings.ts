@@ -1,6 +1,6 @@
 import { type Crossing, type CrossingOutcome, judgeCrossing } from '../../judge/tenancy/crossing.js';
 import { fold, isTelling } from '../../judge/tenancy/forms.js';
-import { remember } from '../../model/collections.js';
+import { groupBy, remember } from '../../model/collections.js';
 import type { Reply } from '../../wire/connection.js';
 import type { McpRequest } from '../../wire/message.js';
 import type { Survey } from '../survey.js';
@@ -37,19 +37,27 @@ export interface Crossover extends Foreign {
 
 type Answered = Crossing['invented'][number] & { answer: Reply };
 
-async function cross(
-  survey: Survey,
-  pair: Pair,
-  foreign: Foreign,
-  baselines: Map<string, Answered>,
-): Promise<Crossover> {
-  const { caller, owner, stranger, reserved } = pair;
-  const { use, value, role } = foreign;
-  const { slot, held } = use;
+/** A foreign value, with the requests for it and for invented ones. */
+type Prepared = Omit<Crossover, 'result' | 'again'> & { question: string };
+
+function prepare(survey: Survey, pair: Pair, foreign: Foreign): Prepared {
+  const { use, value, args } = foreign;
   const taken = (text: string): boolean =>
-    [owner, stranger].some(({ seen, offered }) => seen.has(fold(text)) || offered.has(fold(text)));
-  const invented = (): string[] => invent(slot, value, survey.plan.seed, taken);
-  const request = (text: string): McpRequest => requestFor(survey, slot.item, foreign.args(text));
+    [pair.owner, pair.stranger].some(({ seen, offered }) => seen.has(fold(text)) || offered.has(fold(text)));
+  return {
+    ...foreign,
+    pair,
+    question: questionOf(use.slot, args(''), value),
+    invented: () => invent(use.slot, value, survey.plan.seed, taken),
+    request: (text) => requestFor(survey, use.slot.item, args(text)),
+  };
+}
+
+/** `baseline` is an answer for an invented value. It may have been trouble, so it counts only if the real value gets it too. */
+async function cross(survey: Survey, foreign: Prepared, baseline?: Answered): Promise<Crossover> {
+  const { pair, use, value, role, invented, request } = foreign;
+  const { caller, owner, reserved } = pair;
+  const { slot, held } = use;
   const ask = async (text: string): Promise<Answered> => ({
     value: text,
     answer: await caller.connection.send(survey.path.wary(request(text))),
@@ -91,25 +99,40 @@ async function cross(
     return { ...found, foundBy };
   }
 
-  const question = questionOf(slot, foreign.args(''), value);
   const real = await ask(value);
-  // A search that finds nothing of the owner's needs nothing to compare it with.
-  const missing = role === 'text' ? undefined : (baselines.get(question) ?? (await ask(invented()[0] ?? '')));
-  if (missing && !missing.answer.failure) baselines.set(question, missing);
-  const first = judged(real, missing ? [missing] : []);
+  let first = judged(real, baseline ? [baseline] : []);
+  if (baseline && !real.answer.failure && (first.outcome === 'unrelated' || first.outcome === 'trouble'))
+    first = judged(real, [await ask(baseline.value)]);
   const settled = ['concealed', 'unrelated', 'trouble'].includes(first.outcome);
-  return { ...foreign, pair, request, invented, again, result: settled ? first : await again() };
+  return { ...foreign, again, result: settled ? first : await again() };
+}
+
+/** A stranger sends the invented values first and then the real ones, so that one sentinel stands between them all. */
+function crossPair(survey: Survey, pair: Pair, values: readonly Foreign[]): Promise<Crossover[]> {
+  const all = values.map((foreign) => prepare(survey, pair, foreign));
+  // A search that finds nothing of the owner's needs nothing to compare it with.
+  const open = all.filter(({ role }) => role !== 'text');
+  const decoys = [...groupBy(open, ({ question }) => question).values()].map(([first]) => ({
+    ...first,
+    value: first.invented()[0] ?? '',
+  }));
+  const requests = decoys.map(({ request, value }) => request(value));
+  return survey.path.afterDecoys(pair.caller.connection, requests, async (answers) => {
+    const baselines = new Map(
+      decoys.map(({ question, value }, at) => [question, { value, answer: answers[at] as Reply }]),
+    );
+    const crossovers: Crossover[] = [];
+    for (const it of all)
+      crossovers.push(await cross(survey, it, it.role === 'text' ? undefined : baselines.get(it.question)));
+    return crossovers;
+  });
 }
 
 async function crossAll(survey: Survey): Promise<Crossover[]> {
   const harvest = await harvestOf(survey);
   const pairs = pairsOf(survey, harvest).filter(({ caller }) => caller.admitted);
   const crossovers: Crossover[] = [];
-  for (const pair of pairs) {
-    const baselines = new Map(pair.caller === pair.stranger.caller ? pair.stranger.missing : []);
-    for (const foreign of foreignValues(survey, harvest, pair))
-      crossovers.push(await cross(survey, pair, foreign, baselines));
-  }
+  for (const pair of pairs) crossovers.push(...(await crossPair(survey, pair, foreignValues(survey, harvest, pair))));
   return crossovers;
 }
 

@@ -67,7 +67,7 @@ async function draw(harvester: Harvester, source: Source): Promise<void> {
 
 /** A connection on which a tool that switches the workspace, or turns on more tools, disturbs no other check. */
 async function aside(survey: Survey, caller: Caller): Promise<Caller['connection']> {
-  const spare = caller.connection.session ? await survey.reconnect(caller) : caller;
+  const spare = caller.connection.session ? await survey.spare(caller) : caller;
   return (spare.admitted ? spare : caller).connection;
 }
 
