@@ -1,4 +1,4 @@
-import { type Caller, type Evidence, type Part, part, type Survey } from '@mcp-exposure/probe';
+import { type Caller, type Evidence, type Part, part, type Survey, tenancy } from '@mcp-exposure/probe';
 import type { Holder } from './strangers.js';
 import { ambiguous, Spoilt, startTake, steady, type Take } from './take.js';
 
@@ -15,8 +15,19 @@ export interface Leak extends Evidence {
 
 const keyOf = ({ cause, stranger }: Leak): string => `${cause} ${stranger.name}`;
 
-const finding = ({ stranger, status, circumstantial: _, ...evidence }: Leak): Part =>
-  part[status ?? 'fail'](stranger, evidence);
+async function finding(survey: Survey, owner: Caller, leak: Leak): Promise<Part> {
+  const { stranger, status, circumstantial: _, ...evidence } = leak;
+  const account = await tenancy.sharedAccount(survey, owner.principal, stranger.principal);
+  if (!account) return part[status ?? 'fail'](stranger, evidence);
+  const told = `${account.item} tells ${owner.name} and ${stranger.name} that they are one user`;
+  if (account.certain) return part.skip(told);
+  const tenants = [owner, stranger].map(({ name }) => `${JSON.stringify(name)}: { tenant: ours }`);
+  const settle = `principals: { ${tenants.join(', ')} }  # only if they are; otherwise it is a leak`;
+  return part.undecided(`a handle works for both, but ${told}`, evidence.items[0], {
+    exchange: evidence.exchanges[0],
+    settle,
+  });
+}
 
 /**
  * Lends handles under the rules of evidence: trouble earns another take, and a failure must show in two takes, with
@@ -44,7 +55,11 @@ export async function lend(
       const suspects = strangers.filter((caller) => leaks.some(({ stranger }) => stranger === caller));
       if (!(await steady(survey, suspects))) continue;
       const repeated = leaks.filter((leak) => seen.some((earlier) => keyOf(earlier) === keyOf(leak)));
-      if (repeated.length > 0) return repeated.map(finding);
+      if (repeated.length > 0) {
+        const findings = await Promise.all(repeated.map((leak) => finding(survey, owner, leak)));
+        const keptOut = strangers.some((caller) => !caller.principal.added && !suspects.includes(caller));
+        return keptOut ? [...findings, part.pass()] : findings;
+      }
       seen.push(...leaks);
       clean = leaks.length > 0 ? 0 : clean + 1;
       if (seen.length === 0 || (clean > 1 && seen.every(({ circumstantial }) => circumstantial))) return [part.pass()];

@@ -23,6 +23,7 @@ import { visibility } from '../sources.js';
 import { unlisted } from '../verifiers/attempts.js';
 import { nearMisses } from './near-misses.js';
 import { inExtensions, inLists, inResult, mayMention, PLACES, type Sighting } from './places.js';
+import { inText, namesInText } from './result-text.js';
 
 /** Other checks call most of these too, and the answers are shared. */
 const USED = { tool: 8, prompt: 2 } as const;
@@ -65,11 +66,11 @@ function verdicts({ plan }: Survey, caller: Caller, { place, holder, mentions, r
 export const mentions = defineCheck({
   id: 'hidden-equals-missing/mentions',
   requirement:
-    'Nothing that a caller receives names a hidden item: no suggestion, instruction, description, link, embedded resource, `_meta`, skill or event.',
+    'Nothing that a caller receives names a hidden item: no suggestion, instruction, description, result, link, embedded resource, `_meta`, skill or event.',
   source: visibility,
   fix: "Build suggestions, links and lists of names from the caller's own list. Write instructions and descriptions for each caller, or leave the names out.",
   nothingToTry: 'nothing is hidden from anyone',
-  keeps: mayMention,
+  keeps: (reply, _, survey) => mayMention(reply) || (survey !== undefined && namesInText(survey, reply)),
   async *run({ survey, kept }) {
     yield* unlisted(survey, ...KINDS);
     const targets = survey.hidden(...KINDS).filter(({ disclosure }) => disclosure !== 'challenge');
@@ -90,6 +91,7 @@ export const mentions = defineCheck({
         ...inLists(caller, namer),
         ...replies.filter((it) => it.failure || mayMention(it)).flatMap((it) => inResult(it, namer)),
       ];
+      for await (const sighting of inText(survey, caller, replies)) sightings.push(sighting);
       for await (const sighting of inExtensions(survey, caller, namer)) sightings.push(sighting);
       yield* sightings.flatMap((sighting) => verdicts(survey, caller, sighting));
       if (counts) yield part.pass();

@@ -28,6 +28,7 @@ export const PLACES = {
   description: 'A description names hidden items.',
   link: 'A result links to a hidden resource.',
   embedding: 'A result holds a hidden resource.',
+  text: "A result's text names hidden items.",
   meta: 'Hidden items are named in _meta.',
   skills: 'The skills methods show hidden items.',
   events: 'The list of events names hidden items.',

@@ -63,11 +63,15 @@ export function doubt({ attempt, outcome, reason = '', hidden }: Trial): Part | 
   const turnedAway = !caller.admitted && !succeeded(hidden) && hidden.fault !== 'unavailable';
   if (turnedAway) return part.skip('the anonymous caller was refused at login');
   // The error may be validation's, which no line under `refusals` must pass for a gate.
+  const answer = complaint(hidden).replaceAll(item.name, '…');
   if (outcome === 'unclear' && attempt.invalid && !succeeded(hidden) && !item.readOnly)
-    return part.untried(item, 'all');
+    return part.untried(
+      item,
+      'all',
+      `an incomplete call gets ${answer}, which may come from validation or from a gate`,
+    );
   if (outcome === 'unclear') return unclear(hidden, item.name);
   if (outcome === 'unanswered') return part.undecided(reason, item.name, { exchange: hidden });
-  const answer = complaint(hidden).replaceAll(item.name, '…');
   const why = `hidden, missing and control all get ${answer}; \`arguments\` that work for the owner would decide it`;
   return part.undecided(why, item.name, { exchange: hidden });
 }

@@ -27,9 +27,9 @@ export interface Check {
   nothingToTry?: string;
   /**
    * Is shown every exchange of the run, whole, and notifications as an exchange with no response. Those for which it
-   * holds come as `kept`, and the check runs after all the others.
+   * holds come as `kept`, and the check runs after all the others. There is a `survey` once the lists have been read.
    */
-  keeps?(reply: Reply, plan: Plan): boolean;
+  keeps?(reply: Reply, plan: Plan, survey?: Survey): boolean;
   /** Yields a verdict for each thing that it tries. The check's status is the worst of them. */
   run(context: CheckContext): AsyncIterable<Part>;
 }

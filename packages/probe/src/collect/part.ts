@@ -7,7 +7,7 @@ export type Part =
   | { status: 'pass'; note?: string; coverage?: CheckResult['coverage'] }
   | { status: 'skipped'; reason?: string; missingHook?: keyof Hooks; coverage?: CheckResult['coverage'] }
   | ({ status: 'inconclusive'; reason: string; item?: string } & Pick<Doubt, 'exchange' | 'settle'>)
-  | { status: 'untried'; item: Item; needs: 'invalid' | 'all' }
+  | { status: 'untried'; item: Item; needs: 'invalid' | 'all'; reason?: string }
   | Finding;
 
 /** What a finding says, apart from who met it. */
@@ -37,8 +37,13 @@ export const part = {
     item,
     ...seen,
   }),
-  /** Safety keeps the item from being called below the level `needs`. */
-  untried: (item: Item, needs: 'invalid' | 'all'): Part => ({ status: 'untried', item, needs }),
+  /** Safety keeps the item from being called below the level `needs`. `reason` says why what was sent did not do. */
+  untried: (item: Item, needs: 'invalid' | 'all', reason?: string): Part => ({
+    status: 'untried',
+    item,
+    needs,
+    reason,
+  }),
   warn: finding('warn'),
   fail: finding('fail'),
 };

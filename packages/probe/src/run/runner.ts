@@ -56,12 +56,14 @@ export async function runChecks(plan: Plan, checks: readonly Check[], options: R
   let progress = { step: 'survey', done: 0, total: checks.length };
   const traffic = openTraffic(plan, options.signal, (waitMs) => options.onProgress?.({ ...progress, waitMs }));
   const kept = new Map(checks.filter(({ keeps }) => keeps).map((check) => [check, [] as Reply[]]));
+  let surveyed: Survey | undefined;
   const watch = (reply: Reply): void => {
-    for (const [check, replies] of kept) if (check.keeps?.(reply, plan)) replies.push(reply);
+    for (const [check, replies] of kept) if (check.keeps?.(reply, plan, surveyed)) replies.push(reply);
   };
   try {
     options.onProgress?.(progress);
     const survey = await takeSurvey(plan, traffic, { watch });
+    surveyed = survey;
     const writers = options.ask && plan.calls === 'read-only' && (await writersOf(survey, true));
     if (writers && (await options.ask?.(writers))) survey.plan.calls = 'invalid';
 

@@ -72,7 +72,9 @@ export function tally(check: Check, parts: readonly Part[], plan: Plan): CheckRe
     const about = items.length > 0 ? `${reason} (${listed(items)})` : reason;
     return settle ? `${about}; to decide it, add \`${settle}\`` : about;
   });
-  if (untried.length > 0) doubts.push(`not marked read-only, so not called: ${listed(namesOf(untried))}`);
+  const whyUntried = groupBy(untried, ({ reason }) => reason ?? 'not marked read-only, so not called');
+  for (const [reason, same] of [...whyUntried].slice(0, REASONS_SHOWN))
+    doubts.push(`${reason}: ${listed(namesOf(same))}`);
 
   const verdicts: [Status, boolean, string[]][] = [
     ['fail', findings.some(({ status }) => status === 'fail'), doubts],

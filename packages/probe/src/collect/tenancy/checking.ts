@@ -3,6 +3,7 @@ export { fold, holds } from '../../judge/tenancy/forms.js';
 export { reservedFrom } from '../../judge/tenancy/standing.js';
 export { excerpt, receivedIn, sentIn } from '../../judge/tenancy/values.js';
 export { type Race, race } from '../timing.js';
+export { sharedAccount } from './account.js';
 export { bisect, noObjections, type Objections } from './bisect.js';
 export { type Claim, claimRounds } from './claims.js';
 export { foreignCompletions } from './completions.js';

@@ -45,6 +45,8 @@ const has =
 export const namesId = has(ID);
 export const namesTenant = has(TENANT);
 export const namesUser = has(USER);
+export const namesSelf = (name: string): boolean =>
+  /\b(whoami|who am i|me|self|myself|userinfo|(current|my) (user|profile|identity))\b/.test(wordsIn(name).join(' '));
 export const namesRole = has(ROLE);
 export const namesSearch = has(SEARCH);
 export const namesPaging = has(PAGING);
