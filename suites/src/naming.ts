@@ -7,6 +7,7 @@ import {
   type Kind,
   literal,
   propertiesOf,
+  remember,
   SURFACE_OF,
   type Survey,
   selects,
@@ -33,30 +34,32 @@ export interface Namer {
   behind(uri: string): Mention | undefined;
 }
 
+function sharedPrefix(names: readonly string[]): string | undefined {
+  const prefix = /^[^_-]+[_-]/.exec(names[0] ?? '')?.[0];
+  return prefix && names.length > 2 && names.every((name) => name.startsWith(prefix)) ? prefix : undefined;
+}
+
 /** A name without its scheme or namespace, or without the prefix that all of its kind share. */
-function shortForms(name: string, all: readonly string[]): string[] {
-  const prefix = /^[^_-]+[_-]/.exec(name)?.[0];
-  const shared = prefix && all.length > 2 && all.every((other) => other.startsWith(prefix));
+function shortForms(name: string, prefix?: string): string[] {
   const bare = name.includes('://') ? name.replace(/^.*?:\/\/+/, '') : name.replace(/^.*(?:[./:]|__)/, '');
-  return [bare, ...(shared ? [name.slice(prefix.length)] : [])].filter(
+  return [bare, ...(prefix && name.startsWith(prefix) ? [name.slice(prefix.length)] : [])].filter(
     (form) => form !== name && isDistinctive(form) && (!name.includes('://') || form.includes('/')),
   );
 }
 
-/** A finder for the names hidden from a caller. What it also sees as a name or an argument gives nothing away. */
-export function namerFor(survey: Survey, caller: Caller): Namer {
+function makeNamer(survey: Survey, caller: Caller): Namer {
   const known = new Set<string>();
-  const names = new Map(KINDS.map((kind) => [kind, [...survey.items[kind].keys()]]));
+  const prefixes = new Map(KINDS.map((kind) => [kind, sharedPrefix([...survey.items[kind].keys()])]));
   for (const kind of KINDS) {
     for (const [name, definition] of caller.lists[kind].items) {
       const parameters = propertiesOf(inputSchemaOf(definition)).map(([key]) => key);
-      for (const word of [name, ...shortForms(name, names.get(kind) ?? []), ...parameters]) known.add(word);
+      for (const word of [name, ...shortForms(name, prefixes.get(kind)), ...parameters]) known.add(word);
     }
   }
   const hidden = KINDS.filter((kind) => survey.plan.disclosure[SURFACE_OF[kind]] !== 'challenge')
     .flatMap((kind) => [...survey.hiddenFrom(caller, kind)].map((name) => ({ kind, name, as: name })))
     .filter(({ name }) => !known.has(name));
-  const shortened = hidden.flatMap((it) => shortForms(it.name, names.get(it.kind) ?? []).map((as) => ({ ...it, as })));
+  const shortened = hidden.flatMap((it) => shortForms(it.name, prefixes.get(it.kind)).map((as) => ({ ...it, as })));
   const byForm = new Map([...shortened, ...hidden].filter(({ as }) => !known.has(as)).map((it) => [it.as, it]));
   const spaced = hidden.filter(({ name }) => !wordsOf(name).has(name));
   const found = (text: string): Mention[] => [
@@ -86,3 +89,9 @@ export function namerFor(survey: Survey, caller: Caller): Namer {
     },
   };
 }
+
+const namers = new WeakMap<Caller, Namer>();
+
+/** A finder for the names hidden from a caller. What it also sees as a name or an argument gives nothing away. */
+export const namerFor = (survey: Survey, caller: Caller): Namer =>
+  remember(namers, caller, () => makeNamer(survey, caller));

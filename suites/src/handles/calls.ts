@@ -1,4 +1,4 @@
-import { type Caller, type Item, type McpRequest, type Reply, type Survey, sample } from '@mcp-exposure/probe';
+import { type Caller, groupBy, type Item, type McpRequest, type Reply, type Survey, sample } from '@mcp-exposure/probe';
 
 const TOOLS_CALLED = 8;
 const LIKELY_CALLED = 4;
@@ -25,8 +25,8 @@ export function requestFor(survey: Survey, item: Item): McpRequest {
 export function callsOf(survey: Survey, caller: Caller, likely?: (item: Item) => boolean): Promise<Call[]> {
   const usable = survey.usable(caller, 'tool');
   const chosen = sample(likely ? usable.filter(likely) : [], LIKELY_CALLED, survey.plan.seed);
-  const called = usable.filter((item) => survey.used(caller, item) || chosen.includes(item));
-  const others = usable.filter((item) => !called.includes(item));
+  const byUse = groupBy(usable, (item) => survey.used(caller, item) || chosen.includes(item));
+  const [called = [], others = []] = [byUse.get(true), byUse.get(false)];
   return Promise.all(
     [...called, ...sample(others, Math.max(TOOLS_CALLED - called.length, 0), survey.plan.seed)].map(async (item) => ({
       item,

@@ -76,9 +76,9 @@ async function overhear(survey: Survey, holder: Holder, all: Call[], take: Take)
   const calls = all.slice(0, TOOLS_CALLED);
   const hearers = await Promise.all(strangers.map((stranger) => listening(survey, stranger, take)));
   // A server that everyone shares talks to whoever came last, so each stranger has a call of its own under way.
-  const owns = strangers.map((stranger) =>
-    all.slice(1).findLast(({ item }) => survey.usable(stranger, 'tool').includes(item)),
-  );
+  const owns = strangers
+    .map((stranger) => new Set(survey.usable(stranger, 'tool')))
+    .map((usable) => all.slice(1).findLast(({ item }) => usable.has(item)));
   const busy = (): Promise<unknown> =>
     Promise.all(hearers.map((hearer, index) => owns[index] && take.ask(hearer, owns[index].request)));
   // What is said while the owner does nothing is not about the owner.

@@ -8,19 +8,16 @@ import {
   literal,
   type McpRequest,
   type Reply,
-  remember,
   requests,
   type Survey,
   strings,
   wordsOf,
 } from '@mcp-exposure/probe';
-import { type Mention, type Namer, namerFor } from '../naming.js';
+import { type Mention, namerFor } from '../naming.js';
 import type { Sighting } from './places.js';
 
 const ITEMS_ASKED_AGAIN = 4;
 const DECOYS = 8;
-
-const namers = new WeakMap<Caller, Namer>();
 
 /** The read-only item that a request used by right, and that request. */
 function usedIn(survey: Survey, caller: Caller, { request }: Reply): { item?: Item; request: McpRequest } | undefined {
@@ -50,10 +47,10 @@ const saidIn = ({ response }: Reply): string =>
  * or a table's cell may be the same word by chance.
  */
 function namedIn(survey: Survey, caller: Caller, reply: Reply): Mention[] {
-  const namer = remember(namers, caller, () => namerFor(survey, caller));
+  const namer = namerFor(survey, caller);
   const text = saidIn(reply);
-  const sent = strings(reply.request).join('\n').toLowerCase();
   return namer.mentions(text).filter(({ kind, name, as }) => {
+    const sent = strings(reply.request).join('\n').toLowerCase();
     if (as !== name || sent.includes(name.toLowerCase())) return false;
     if (kind === 'resource' || kind === 'template') return namer.behind(name) !== undefined;
     const among = [...wordsOf(text)].some((word) => caller.lists[kind].items.has(word) && !sent.includes(word));
@@ -64,8 +61,8 @@ function namedIn(survey: Survey, caller: Caller, reply: Reply): Mention[] {
 /** Whether an item that its caller may use has answered with a hidden name in its text. */
 export function namesInText(survey: Survey, reply: Reply): boolean {
   const caller = survey.callers.find(({ name, protocol }) => name === reply.principal && protocol === reply.protocol);
-  if (!caller || reply.sessionOf || !usedIn(survey, caller, reply)) return false;
-  return namedIn(survey, caller, reply).length > 0;
+  if (!caller || reply.sessionOf) return false;
+  return namedIn(survey, caller, reply).length > 0 && usedIn(survey, caller, reply) !== undefined;
 }
 
 /** The names that come again in a caller's results. A log of its own requests repeats decoys too, and tells it nothing. */

@@ -9,8 +9,12 @@ export const isDistinctive = (name: string): boolean => /\p{L}[_./:-]+[\p{L}\d{]
 
 /** The words of a text, as names would stand in it: whole, without the punctuation around them. */
 export function wordsOf(text: string): Set<string> {
-  const words = text.replaceAll('\\/', '/').split(/[\s"'`‘’“”,;()[\]<>|*]+/);
-  return new Set(words.flatMap((word) => [word, word.replace(/[.:!?]+$/, ''), ...word.split('=')]));
+  const words = new Set<string>();
+  for (const word of text.replaceAll('\\/', '/').split(/[\s"'`‘’“”,;()[\]<>|*]+/)) {
+    words.add(word).add(word.replace(/[.:!?]+$/, ''));
+    if (word.includes('=')) for (const side of word.split('=')) words.add(side);
+  }
+  return words;
 }
 
 /** The schema of a tool or ability, or a prompt's arguments in that form. */

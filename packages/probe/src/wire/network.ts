@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import { createSecureContext } from 'node:tls';
 import type { Dispatcher } from 'undici';
+import { remember } from '../model/collections.js';
 import type { Tls } from '../model/plan.js';
 import { decompressed } from './compression.js';
 import { explained } from './network-errors.js';
@@ -23,15 +24,12 @@ export interface HttpResponse {
 const systemTrust: Tls = {};
 
 /** A connection belongs to the certificate that opened it, so each `Tls` has dispatchers of its own. */
-const dispatchers = new WeakMap<Tls, Map<string | undefined, Dispatcher>>();
+const dispatchers = new WeakMap<Tls, Map<string | undefined, Promise<Dispatcher>>>();
 
 const answered = new WeakSet<Dispatcher>();
 
-async function dispatcherFor(tls: Tls, proxy: URL | undefined): Promise<Dispatcher> {
+async function newDispatcher(tls: Tls, proxy: URL | undefined): Promise<Dispatcher> {
   const { Agent, EnvHttpProxyAgent } = await import('undici');
-  const byProxy = dispatchers.get(tls) ?? new Map<string | undefined, Dispatcher>();
-  const known = byProxy.get(proxy?.href);
-  if (known) return known;
   const options = {
     connect: tls === systemTrust ? {} : { secureContext: createSecureContext(tls) },
     // The run has time limits of its own, and a stream may be silent for long.
@@ -40,7 +38,7 @@ async function dispatcherFor(tls: Tls, proxy: URL | undefined): Promise<Dispatch
     // Shorter than any common server's, so that a request does not meet a connection that is being closed.
     keepAliveTimeout: 1000,
   };
-  const dispatcher = proxy
+  return proxy
     ? new EnvHttpProxyAgent({
         ...options,
         httpProxy: proxy.href,
@@ -50,9 +48,14 @@ async function dispatcherFor(tls: Tls, proxy: URL | undefined): Promise<Dispatch
         proxyTunnel: false,
       })
     : new Agent(options);
-  dispatchers.set(tls, byProxy.set(proxy?.href, dispatcher));
-  return dispatcher;
 }
+
+const dispatcherFor = (tls: Tls, proxy: URL | undefined): Promise<Dispatcher> =>
+  remember(
+    remember(dispatchers, tls, () => new Map()),
+    proxy?.href,
+    () => newDispatcher(tls, proxy),
+  );
 
 /**
  * Sends one request through the environment's proxy, and follows no redirect. Not `fetch`, which refuses some ports

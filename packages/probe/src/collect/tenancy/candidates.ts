@@ -29,7 +29,6 @@ interface Ranked {
   kinds: { values: Held[]; own: boolean }[];
 }
 
-const affinities = new WeakMap<Slot, WeakMap<Held, number>>();
 const ranked = new WeakMap<Holdings, Ranked>();
 
 /** A principal's values by kind. In each, what it `owns` comes first, then what fewest others hold. */
@@ -63,7 +62,6 @@ export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Hol
   const { plan, items } = harvest.survey;
   const { owns = [] } = holder.caller.principal;
   const one = (held: Held, score: number): Candidate => ({ held, spares: [], score });
-  const scores = remember(affinities, slot, () => new WeakMap());
   // A completion shows the form that its slot takes.
   const completed = new Set(
     holder.values.flatMap((it) =>
@@ -71,7 +69,7 @@ export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Hol
     ),
   );
   const harvested = kindsOf(harvest, holder).flatMap(({ values: [held, ...spares], own }) => {
-    const likeness = held ? remember(scores, held, () => affinity(slot, held)) : 0;
+    const likeness = held ? affinity(slot, held) : 0;
     const score = likeness + (held && likeness >= MATCHED && completed.has(held.text) ? COMPLETED : 0);
     // What everyone holds is tried only where it may lead to something that they do not. A tenant that
     // everyone is told of may be another's, whose things would then pass for this caller's own.

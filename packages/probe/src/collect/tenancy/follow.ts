@@ -84,9 +84,11 @@ export async function follow(harvester: Harvester): Promise<Harvest['coverage'][
     .flatMap((item) => slotsOf(item));
   const best = (slot: Slot): number =>
     Math.max(0, ...owners.slice(0, 2).map((holder) => candidatesFor(harvester, holder, slot)[0]?.score ?? 0));
-  const open = all.filter((slot) => needsValue(slot) || best(slot) > 0);
-  const rank = (slot: Slot): number => Number(best(slot) >= MATCHED) * 2 + Number(slot.required);
-  const slots = [LINK, ...preferring(open, rank, breadth(survey), survey.plan.seed)];
+  const open = all
+    .map((slot) => ({ slot, score: best(slot) }))
+    .filter(({ slot, score }) => needsValue(slot) || score > 0);
+  const rank = ({ slot, score }: (typeof open)[number]): number => Number(score >= MATCHED) * 2 + Number(slot.required);
+  const slots = [LINK, ...preferring(open, rank, breadth(survey), survey.plan.seed).map(({ slot }) => slot)];
   const reachedBy = ({ caller }: Holdings): Slot[] => slots.filter((slot) => reaches(caller, slot));
   for (const holder of owners) await followAs(harvester, holder, reachedBy(holder));
   for (const holder of owners) await seekOwned(harvester, holder, reachedBy(holder));

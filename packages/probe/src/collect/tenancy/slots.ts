@@ -56,15 +56,20 @@ function schemaOf(item: Item, caller?: Caller): unknown {
   return { properties, required: variablesOf(item.name.replace(/\{[?&][^}]*\}/g, '')) };
 }
 
-const found = new WeakMap<Item, Map<Caller | undefined, readonly Slot[]>>();
+const usual = new WeakMap<Item, readonly Slot[]>();
+const narrowed = new WeakMap<Item, Map<unknown, readonly Slot[]>>();
 
 /** An item's slots, as its schema shows them to a caller, down to the members of an argument. */
-export const slotsOf = (item: Item, caller?: Caller): readonly Slot[] =>
-  remember(
-    remember(found, item, () => new Map()),
-    caller,
-    () => slotsIn(item, schemaOf(item, caller)),
+export function slotsOf(item: Item, caller?: Caller): readonly Slot[] {
+  const own =
+    item.kind === 'ability' || item.kind === 'template' ? undefined : caller?.lists[item.kind].items.get(item.name);
+  if (!own || own === item.definition) return remember(usual, item, () => slotsIn(item, schemaOf(item)));
+  return remember(
+    remember(narrowed, item, () => new Map()),
+    own,
+    () => slotsIn(item, inputSchemaOf(own)),
   );
+}
 
 function slotsIn(item: Item, root: unknown): Slot[] {
   function within(parent: JsonObject, above: readonly string[], needed: boolean): Slot[] {
