@@ -8,31 +8,35 @@ import {
   type JsonObject,
   type Reply,
   type Survey,
+  succeeded,
   tenancy,
 } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
 import { pause } from '../verifiers/waiting.js';
-import { type Call, callsOf, withParams } from './calls.js';
+import { type Call, callsOf, requestFor, withParams } from './calls.js';
 import { type Leak, lend } from './lend.js';
 import { type Holder, holding } from './strangers.js';
 import type { Take } from './take.js';
 import { mayRunAsTask } from './task-making.js';
 import { ownersWords, wordsIn } from './words.js';
 
-const TOOLS_CALLED = 3;
+const TOOLS_CALLED = 6;
 const QUICK_MS = 2000;
 const LONG_SIGN = 8;
 const SETTLE_MS = 25;
 const LOG_LEVEL = { 'io.modelcontextprotocol/logLevel': 'debug' };
 
-/** The calls likeliest to make the server talk: those that did, tasks, hidden tools, and the slow, which report progress. */
+/** The calls likeliest to make the server talk: those that did, tasks, hidden tools, lookups, and the slow. */
 async function chatty(survey: Survey, owner: Caller): Promise<Call[] | undefined> {
-  const calls = (await callsOf(survey, owner)).filter(({ reply }) => !reply.failure && reply.ms < QUICK_MS);
+  const quick = (await callsOf(survey, owner)).filter(({ reply }) => !reply.failure && reply.ms < QUICK_MS);
+  const served = quick.filter(({ reply }) => succeeded(reply));
+  const calls = served.length > 0 ? served : quick;
   const hidden = new Set(survey.hidden('tool').map(({ item }) => item));
   const likely = [
     calls.find(({ reply }) => reply.notifications),
     calls.find(({ item }) => mayRunAsTask(owner, item)),
     calls.find(({ item }) => hidden.has(item)),
+    ...calls.filter(({ request }) => Object.keys(Object(request.params?.arguments)).length > 0),
     ...calls.toSorted((a, b) => b.reply.ms - a.reply.ms),
   ];
   return calls.length > 0 ? [...new Set(likely.flatMap((call) => call ?? []))] : undefined;
@@ -79,8 +83,9 @@ async function overhear(survey: Survey, holder: Holder, all: Call[], take: Take)
   const owns = strangers
     .map((stranger) => new Set(survey.usable(stranger, 'tool')))
     .map((usable) => all.slice(1).findLast(({ item }) => usable.has(item)));
+  const ownRequests = await Promise.all(strangers.map((it, at) => owns[at] && requestFor(survey, it, owns[at].item)));
   const busy = (): Promise<unknown> =>
-    Promise.all(hearers.map((hearer, index) => owns[index] && take.ask(hearer, owns[index].request)));
+    Promise.all(hearers.map((hearer, at) => ownRequests[at] && take.ask(hearer, ownRequests[at])));
   // What is said while the owner does nothing is not about the owner.
   const settleMs = (SETTLE_MS + owner.hello.ms) * (take.repeat ? 4 : 1);
   if (take.repeat) await busy();

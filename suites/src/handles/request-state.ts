@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   as,
   type Caller,
@@ -12,7 +13,7 @@ import {
   validArguments,
 } from '@mcp-exposure/probe';
 import { spec } from '../sources.js';
-import { type Call, callsOf, withParams } from './calls.js';
+import { type Call, callsOf, requestFor, withParams } from './calls.js';
 import { type Leak, lend } from './lend.js';
 import { type Holder, holding } from './strangers.js';
 import type { Take } from './take.js';
@@ -42,42 +43,41 @@ function retry(request: McpRequest, question: Reply): McpRequest {
   return withParams(request, { requestState: stateIn(question), ...answers });
 }
 
-async function present(
-  { owner, strangers }: Holder,
-  { item, request: plain }: Call,
-  take: Take,
-): Promise<Leak[] | string> {
-  const request = { ...plain, guise: { capable: true } };
+const capably = (request: McpRequest): McpRequest => ({ ...request, guise: { capable: true } });
+
+async function present(survey: Survey, { owner, strangers }: Holder, call: Call, take: Take): Promise<Leak[] | string> {
+  const { item } = call;
+  const request = capably(call.request);
   const ask = ({ connection }: Caller, asked: McpRequest): Promise<Reply> =>
     take.ask(connection, asked, { follow: false });
   /** Both round trips, with a state of the caller's own. */
-  async function complete(caller: Caller): Promise<[Reply, Reply, ...Reply[]]> {
-    const question = await ask(caller, request);
-    return [question, stateIn(question) === undefined ? question : await ask(caller, retry(request, question))];
+  async function complete(caller: Caller, asked: McpRequest): Promise<[Reply, Reply, ...Reply[]]> {
+    const question = await ask(caller, asked);
+    return [question, stateIn(question) === undefined ? question : await ask(caller, retry(asked, question))];
   }
 
   if (!strangers.some(({ admitted }) => admitted)) return 'no other caller can log in';
-  const [question, control] = await complete(owner);
+  const [question, control] = await complete(owner, request);
   if (stateIn(question) === undefined) return 'no read-only tool hands out request state';
   if (!succeeded(control)) return `${item.name} does not take its own request state back`;
-  const leaks: Leak[] = [];
-  for (const stranger of strangers.filter(({ admitted }) => admitted)) {
+
+  async function borrow(stranger: Caller, asked: McpRequest): Promise<Leak | undefined> {
     // A fresh state for each, since it may work only once.
     const handed = await ask(owner, request);
     if (stateIn(handed) === undefined) take.spoil(handed);
-    const borrowed = await ask(stranger, retry(request, handed));
-    if (!succeeded(borrowed)) continue;
+    const borrowed = await ask(stranger, retry(asked, handed));
+    if (!succeeded(borrowed)) return undefined;
     const held = wordsIn(resultOf(borrowed));
-    const [owners, own] = [[control], await complete(stranger)];
+    const [owners, own] = [[control], await complete(stranger, asked)];
     const suspect = (): boolean =>
       ownersWords(owners, [borrowed.request, own.map(resultOf)]).some((word) => held.has(word));
-    if (!suspect()) continue;
+    if (!suspect()) return undefined;
     // Second samples tell the owner's data from live data, and from a refusal that is sent as a success.
-    owners.push((await complete(owner))[1]);
-    own.push(...(await complete(stranger)));
-    own.push(await ask(stranger, withParams(retry(request, handed), { requestState: `${take.marker()}` })));
-    if (!suspect()) continue;
-    leaks.push({
+    owners.push((await complete(owner, request))[1]);
+    own.push(...(await complete(stranger, asked)));
+    own.push(await ask(stranger, withParams(retry(asked, handed), { requestState: `${take.marker()}` })));
+    if (!suspect()) return undefined;
+    return {
       stranger,
       cause: 'request-state',
       circumstantial: true,
@@ -85,7 +85,16 @@ async function present(
       items: [item.name],
       message: "A caller who presents another's requestState gets that caller's data.",
       exchanges: [...as('step', handed), ...as('hidden', borrowed), ...as('control', control)],
-    });
+    };
+  }
+
+  const leaks: Leak[] = [];
+  for (const stranger of strangers.filter(({ admitted }) => admitted)) {
+    // One server binds the state to the arguments. Another checks the arguments, and then believes the state.
+    const own = capably(await requestFor(survey, stranger, item));
+    const leak =
+      (await borrow(stranger, request)) ?? (isDeepStrictEqual(own, request) ? undefined : await borrow(stranger, own));
+    if (leak) leaks.push(leak);
   }
   return leaks;
 }
@@ -98,7 +107,7 @@ export const requestState = defineCheck({
   nothingToTry: 'no read-only tool hands out request state',
   async *run({ survey }) {
     for await (const [holder, calls] of holding(survey, (owner) => asking(survey, owner))) {
-      for (const call of calls) yield* await lend(survey, holder, (take) => present(holder, call, take));
+      for (const call of calls) yield* await lend(survey, holder, (take) => present(survey, holder, call, take));
     }
   },
 });

@@ -97,13 +97,17 @@ async function compare(loan: Loan, verb: Verb, seen: Reply): Promise<Leak[]> {
 }
 
 async function cancel(loan: Loan): Promise<Leak[]> {
-  const { owner, stranger, task } = loan;
+  const { owner, stranger, task, take } = loan;
+  const look = (): Promise<Reply> => send(loan, owner, taskRequest('get', task.id));
+  const isCancelled = (reply: Reply): boolean => dig(resultOf(reply), 'status') === 'cancelled';
+  // Before it is reported, it must be this stranger's doing.
+  const over = take.repeat && isCancelled(await look());
   const seen = await send(loan, stranger, taskRequest('cancel', task.id));
-  // The extension acknowledges whatever it is asked to cancel, so only the task can tell.
-  const after = await send(loan, owner, taskRequest('get', task.id));
-  if (dig(resultOf(after), 'status') === 'cancelled' && succeeded(seen)) return [leak(loan, 'cancel', seen)];
+  // Only the task can tell: the extension acknowledges any id, and a server may cancel first and refuse afterwards.
+  const after = await look();
+  if (isCancelled(after) && !over) return [{ ...leak(loan, 'cancel', seen), circumstantial: !succeeded(seen) }];
   const leaks = await compare(loan, 'cancel', seen);
-  return succeeded(after) || leaks.length > 0 ? leaks : loan.take.spoil(after);
+  return succeeded(after) || leaks.length > 0 ? leaks : take.spoil(after);
 }
 
 async function list(loan: Loan): Promise<Leak[]> {

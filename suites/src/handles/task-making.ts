@@ -36,7 +36,8 @@ export async function taskTools(survey: Survey, owner: Caller): Promise<Item[] |
 export function taskMaker(survey: Survey, owner: Caller, tools: Item[]): (take: Take) => Promise<Task | undefined> {
   let written: Promise<Task | undefined> | undefined;
   async function start(item: Item, { ask }: Take): Promise<Task | undefined> {
-    const created = await ask(owner.connection, { ...requestFor(survey, item), task: true }, { follow: false });
+    const request = { ...(await requestFor(survey, owner, item)), task: true };
+    const created = await ask(owner.connection, request, { follow: false });
     const id = taskIdIn(created.response);
     const task: JsonObject = Object(dig(resultOf(created), 'task') ?? resultOf(created));
     return id === undefined

@@ -11,4 +11,5 @@ export { type Crossed, type Crossover, crossoversOf } from './crossings.js';
 export { type Extra, extrasOf, tryExtra } from './extras.js';
 export { type Harvest, harvestOf } from './harvest.js';
 export { claiming, Disturbed, type Gain, witnessesFor } from './impersonation.js';
+export { ownCall } from './own-call.js';
 export { type Pair, pairsOf } from './pairs.js';

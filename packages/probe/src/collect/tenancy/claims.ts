@@ -1,7 +1,8 @@
-import { namesTenant, namesUser } from '../../judge/tenancy/names.js';
+import { groupBy } from '../../model/collections.js';
 import { dig } from '../../model/json.js';
 import type { Plan } from '../../model/plan.js';
 import type { Harvest } from './harvest.js';
+import { ownNames } from './own-names.js';
 import type { Pair } from './pairs.js';
 import { selfValues } from './self.js';
 
@@ -43,24 +44,16 @@ const HEADERS: Record<Family, string[]> = {
 
 const ROUNDS = 4;
 
-/** The usual names, and those under which the server itself tells the owner who it is. */
-function namesFor({ owner }: Pair): [Claim['place'], Family, string][] {
-  const told = [...new Set(owner.values.filter(({ via, offered }) => !via && !offered).map(({ key }) => key))];
-  const own = (named: (key: string) => boolean): string[] =>
-    told.filter((key) => /^[a-z]\w*$/i.test(key) && named(key)).slice(0, 3);
-  const extra: Partial<Record<Family, string[]>> = { tenant: own(namesTenant), user: own(namesUser) };
-  return (['headers', 'query', 'meta', 'arguments'] as const).flatMap((place) =>
-    (Object.keys(KEYS) as Family[]).flatMap((family) => {
-      const keys = [...KEYS[family], ...(extra[family] ?? [])];
-      const dashed = (extra[family] ?? []).map((key) => key.replace(/_|(?<=[a-z])(?=[A-Z])/g, '-').toLowerCase());
-      const headers = [
-        ...[...HEADERS[family], ...dashed].map((name) => `x-${name}`),
-        ...(family === 'user' ? ['remote-user'] : []),
-      ];
-      const names = place === 'headers' ? headers : [...keys, ...keys.map(camel)];
-      return [...new Set(names)].map((name): [Claim['place'], Family, string] => [place, family, name]);
-    }),
-  );
+/** Some values with one more in front. The last, which is the wildcard, keeps its round. */
+function leading(first: string | undefined, values: readonly string[]): string[] {
+  const all = [...new Set([first ?? [], values.slice(0, ROUNDS)].flat())];
+  return all.length > ROUNDS ? [...all.slice(0, ROUNDS - 1), ...all.slice(-1)] : all;
+}
+
+/** The usual names in one place. */
+function usualNames(place: Claim['place'], family: Family): string[] {
+  if (place !== 'headers') return [...new Set([...KEYS[family], ...KEYS[family].map(camel)])];
+  return [...HEADERS[family].map((name) => `x-${name}`), ...(family === 'user' ? ['remote-user'] : [])];
 }
 
 /** The places that a caller can make claims in. */
@@ -76,7 +69,8 @@ async function placesFor({ caller, owner }: Pair): Promise<Claim['place'][]> {
 
 /** The claims to be the owner, or to be allowed everything. A name holds one value at a time, so they go in rounds. */
 export async function claimRounds({ identity }: Plan, harvest: Harvest, pair: Pair): Promise<Claim[][]> {
-  const { user, tenant, role } = selfValues(harvest, pair.owner);
+  const self = selfValues(harvest, pair.owner);
+  const { user, tenant, role } = self;
   const values: Record<Family, string[]> = {
     user,
     tenant: [...tenant.slice(0, ROUNDS - 1), 'all'],
@@ -89,20 +83,26 @@ export async function claimRounds({ identity }: Plan, harvest: Harvest, pair: Pa
   const configured = places.flatMap((place) =>
     ((dig(identity, place) ?? []) as string[]).map((name) => ({ place, name })),
   );
-  const usual = namesFor(pair).filter(
-    ([place, , name]) =>
-      places.includes(place) && !configured.some((it) => it.place === place && it.name.toLowerCase() === name),
-  );
+  const named = places.flatMap((place) => [
+    ...(Object.keys(KEYS) as Family[]).flatMap((family) =>
+      usualNames(place, family).map((name) => ({ place, name, values: values[family] })),
+    ),
+    ...ownNames(pair.owner.caller, self, place),
+  ]);
+  const usual = [...groupBy(named, ({ place, name }) => `${place} ${name}`).values()]
+    // What the server itself says under a name goes first.
+    .map((same) => ({ ...same[0], values: same[1] ? leading(same[1].values[0], same[0].values) : same[0].values }))
+    .filter(({ place, name }) => !configured.some((it) => it.place === place && it.name.toLowerCase() === name));
   const anything = [
     ...new Set([...identity.values, ...tenant.slice(0, 3), ...user.slice(0, 4), ...values.role, 'true']),
   ];
   const count = Math.max(ROUNDS + identity.values.length, configured.length > 0 ? anything.length : 0);
   return Array.from({ length: count }, (_, round) =>
     [
-      ...usual.map(([place, family, name]) => ({
+      ...usual.map(({ place, name, values: own }) => ({
         place,
         name,
-        value: round < ROUNDS ? values[family][round] : identity.values[round - ROUNDS],
+        value: round < ROUNDS ? own[round] : identity.values[round - ROUNDS],
       })),
       ...configured.map((claim) => ({ ...claim, value: anything[round] })),
     ].filter((claim): claim is Claim => claim.value !== undefined),

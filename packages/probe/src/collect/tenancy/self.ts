@@ -1,5 +1,5 @@
-import { fold, formOf } from '../../judge/tenancy/forms.js';
-import { namesRole, namesTenant, namesUser, nounsIn } from '../../judge/tenancy/names.js';
+import { fold, formOf, holds } from '../../judge/tenancy/forms.js';
+import { namesRole, namesSelf, namesTenant, namesUser, nounsIn } from '../../judge/tenancy/names.js';
 import { groupBy, remember } from '../../model/collections.js';
 import type { Harvest } from './harvest.js';
 import { alsoHeld, type Held, type Holdings } from './holdings.js';
@@ -9,6 +9,8 @@ export interface Self {
   tenant: string[];
   user: string[];
   role: string[];
+  /** What short answers say of it and not of everyone, under the server's own words: `practice` and `fernhollow`. */
+  traits: [key: string, text: string][];
 }
 
 /** An answer with no more values than this may be about the caller itself. */
@@ -59,10 +61,35 @@ function describe({ holdings }: Harvest, holder: Holdings): Self {
   const first = (known: string | undefined, found: readonly string[]): string[] => [
     ...new Set([...(known ? [known] : []), ...found]),
   ];
-  const tenants = ranking(namesTenant, (same) => recurring(same) + short(same) / 2);
+  // It also stands in the tenant's full name, its mail domain and its URIs.
+  const wholes = holder.values
+    .filter((held) => !held.offered && (inProfile(held) || formOf(held.text) === 'uri'))
+    .map(({ text }) => fold(text).replace(/^\S+@/, '@'));
+  const stem = ([{ text }]: [Held, ...Held[]]): number =>
+    Number(
+      /^(word|slug)$/.test(formOf(text)) && wholes.some((whole) => whole !== fold(text) && holds(whole, fold(text))),
+    );
+  const otherwise = (same: readonly Held[]): boolean =>
+    same.some(({ key, text }) => namesUser(key) || namesRole(key) || formOf(text) === 'email');
+  const tenants = ranking(
+    namesTenant,
+    (same) => (recurring(same) + short(same) / 2 + stem(same)) / (otherwise(same) ? 4 : 1),
+  );
   const users = ranking(namesUser, personal);
+  const ranks = [tenants, users].map((ranked) => ranked.slice(0, 3));
+  const traits = plain
+    .filter((held) => inProfile(held) && held.key !== '')
+    .filter(({ source, text }) =>
+      others.some((other) => !other.values.some((it) => it.source === source && it.text === text)),
+    )
+    .map((held) => ({ held, rank: Number(namesSelf(held.source)) * 2 + Number(ranks.flat().includes(held.text)) }))
+    .sort((a, b) => b.rank - a.rank)
+    .map(({ held }): Self['traits'][number] => [nounsIn(held.key).length > 0 ? held.key : held.parent, held.text]);
+  // A principal is often named after its tenant, unless the server's own words leave no room for that.
+  const at = wholes.some((whole) => holds(whole, fold(name))) && !users.includes(name) ? 2 : 3;
   return {
-    tenant: first(tenant, [...tenants.slice(0, 2), name, ...tenants.slice(2)]),
+    traits,
+    tenant: first(tenant, [...tenants.slice(0, at), name, ...tenants.slice(at)]),
     user: first(undefined, [...users.slice(0, 3), name, ...users.slice(3)]),
     role: ranking(namesRole, () => 0),
   };

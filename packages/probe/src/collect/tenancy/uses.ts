@@ -7,8 +7,9 @@ import { valuesIn } from '../../judge/tenancy/values.js';
 import { dig, type JsonObject } from '../../model/json.js';
 import { matcher } from '../../model/patterns.js';
 import type { Reply } from '../../wire/connection.js';
+import type { Survey } from '../survey.js';
 import { type Candidate, candidatesFor } from './candidates.js';
-import type { Harvester } from './harvest.js';
+import type { Harvest, Harvester } from './harvest.js';
 import { alsoHeld, type Held, type Holdings, isSmall, type Missing, namesShared, type Use } from './holdings.js';
 import { fragmentOf, invent, questionOf } from './invented.js';
 import { fits, isScope, isSearch, MATCHED } from './matching.js';
@@ -23,7 +24,12 @@ export const searches = (slot: Slot, { held, score }: Candidate): boolean =>
   isSearch(slot) || (score < MATCHED && formOf(held.text) === 'phrase');
 
 /** The arguments that go with a value in a slot: what stands beside the value, or else the caller's best. */
-function argumentsFor(harvester: Harvester, holder: Holdings, slot: Slot, { held, spares }: Candidate): JsonObject {
+export function argumentsFor(
+  harvester: Harvest & { survey: Survey },
+  holder: Holdings,
+  slot: Slot,
+  { held, spares }: Candidate,
+): JsonObject {
   const { survey } = harvester;
   let args = plainArguments(survey, slot.item, holder.caller);
   const beside = new Set(held.record.map(({ text }) => text));

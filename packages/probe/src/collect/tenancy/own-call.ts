@@ -1,0 +1,34 @@
+import type { Caller, Item } from '../../survey/model.js';
+import type { Reply } from '../../wire/connection.js';
+import type { McpRequest } from '../../wire/message.js';
+import type { Survey } from '../survey.js';
+import { candidatesFor } from './candidates.js';
+import { harvestOf } from './harvest.js';
+import { MATCHED } from './matching.js';
+import { fill, requestFor, slotsOf, takesValues } from './slots.js';
+import { needsValue } from './sources.js';
+import { argumentsFor } from './uses.js';
+
+/**
+ * A caller's call of a tool. Where a read-only tool would find nothing under a made-up id, it is about an object of the
+ * caller's own, and comes with its answer if the harvest has sent it.
+ */
+export async function ownCall(
+  survey: Survey,
+  caller: Caller,
+  item: Item,
+): Promise<{ request: McpRequest; reply?: Reply }> {
+  const { request, subject } = survey.usage(item);
+  const plain = { request: request(subject()) };
+  const slot = slotsOf(item).find(needsValue);
+  if (!slot || !takesValues(survey, item) || Object.hasOwn(survey.plan.arguments, item.name)) return plain;
+  const harvest = { ...(await harvestOf(survey)), survey };
+  const holder = harvest.holdings.find((it) => it.caller.principal === caller.principal);
+  const use = holder?.uses.find((it) => it.item === item && it.slot.required);
+  if (use)
+    return { request: requestFor(survey, item, use.args), ...(holder?.caller === caller && { reply: use.reply }) };
+  // The harvest follows only what two principals list, and what answers at once.
+  const best = holder && candidatesFor(harvest, holder, slot).find(({ score }) => score >= MATCHED);
+  if (!best) return plain;
+  return { request: requestFor(survey, item, fill(argumentsFor(harvest, holder, slot, best), slot, best.held.text)) };
+}
