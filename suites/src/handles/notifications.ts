@@ -42,9 +42,9 @@ async function chatty(survey: Survey, owner: Caller): Promise<Call[] | undefined
   return calls.length > 0 ? [...new Set(likely.flatMap((call) => call ?? []))] : undefined;
 }
 
-/** A new connection that hears all that the server will tell it. */
+/** A connection that hears all that the server will tell it. */
 async function listening(survey: Survey, stranger: Caller, { ask, spoil }: Take): Promise<Connection> {
-  const { connection, admitted, hello } = await survey.reconnect(stranger);
+  const { connection, admitted, hello } = await survey.spare(stranger, true);
   if (!admitted) spoil(hello);
   if (stranger.stateless) {
     const params = { notifications: { toolsListChanged: true }, _meta: LOG_LEVEL };

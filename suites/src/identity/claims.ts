@@ -45,11 +45,16 @@ async function impersonate(
   const rounds = await tenancy.claimRounds(survey.plan, harvest, pair);
   for (const [index, round] of rounds.slice(0, briefly ? 1 : undefined).entries()) {
     let witnesses = index === 0 && !briefly ? [...main, ...rest] : main;
-    const found = await tenancy.bisect(round, objections, async (some) => {
-      const seen = await tenancy.claiming(survey, pair, witnesses, some);
-      if (seen.effect === 'gained') witnesses = [seen.gain.witness];
-      return seen;
-    });
+    const found = await tenancy.bisect(
+      round,
+      objections,
+      async (some) => {
+        const seen = await tenancy.claiming(survey, pair, witnesses, some);
+        if (seen.effect === 'gained') witnesses = [seen.gain.witness];
+        return seen;
+      },
+      pair.caller.admitted,
+    );
     if (found === 'unfinished')
       return part.undecided('the server turns away too many claims to try the others apart from them');
     if (!found) continue;

@@ -116,7 +116,10 @@ export const cache = defineCheck({
         const shared = theirs.filter(({ listers }) => listers.includes(pair.victim)).sort((a, b) => size(a) - size(b));
         const half = Math.ceil(ITEMS_TRIED / 2);
         for (const item of new Set([...shared.slice(0, half), ...shared.slice(-half)])) {
-          for (const make of freshly(survey, item)) yield await tryItem(survey, pair, item, make);
+          // What finds nothing under one made-up value finds nothing under another.
+          const barren =
+            size(item) > 0 && survey.used(pair.actor, item) && !succeeded(await survey.use(pair.actor, item));
+          for (const make of freshly(survey, item).slice(Number(barren))) yield await tryItem(survey, pair, item, make);
         }
       }
     }

@@ -6,7 +6,7 @@ import { interleavings, movesOf, openings, type Step } from './moves.js';
 import { NO_PAIRS, pairsOf } from './pairs.js';
 import type { Pair } from './views.js';
 
-const RUNS = 3;
+const RUNS = 2;
 const SHRINK_MS = 20_000;
 const REPEATS_NEEDED = 2;
 const REPLAYS = 5;

@@ -7,6 +7,8 @@ import { look, type Scene, stage } from './scene.js';
 import { type Pair, type View, viewsOf } from './views.js';
 
 const PATIENCE_MS = 1500;
+/** The rest are tried with the victim first, whose request then resumes under whoever came next. */
+const VIEWS_IN_BOTH_ORDERS = 3;
 const VIEWS_DURING_SLOW_CALL = 2;
 
 // Far from the ids that a connection hands out, and never used twice: a session must not see an id again.
@@ -52,7 +54,11 @@ export async function inOverlap(survey: Survey, pair: Pair): Promise<Part> {
   const twins = views
     .filter(({ request }) => request.method !== 'initialize')
     .slice(0, pair.leads ? undefined : 1)
-    .flatMap((view) => [true, false].map((victimFirst) => scene(view, view.does, view.request, victimFirst, true)));
+    .flatMap((view, index) =>
+      (index < VIEWS_IN_BOTH_ORDERS ? [true, false] : [true]).map((victimFirst) =>
+        scene(view, view.does, view.request, victimFirst, true),
+      ),
+    );
   const during = views
     .slice(0, pair.leads && victim.admitted ? VIEWS_DURING_SLOW_CALL : 0)
     .flatMap((view, index) =>

@@ -43,9 +43,9 @@ export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
     const plainest = views.slice(0, how.endsWith('error') ? 2 : 1).map((view) => scene(sooner(first), view));
     return [...plainest, ...rest.slice(0, 1).map((ending, turn) => scene(ending, views[turn % views.length] as View))];
   });
-  // An interrupted handler often runs on, and leaves its caller behind only when it finishes.
+  // An interrupted handler often runs on, and leaves its caller behind only when it finishes. A quick one has by then.
   const late = endings
-    .filter(({ options }) => options && victim.admitted)
+    .filter(({ options, ms }) => options && victim.admitted && ms > NOTICE_MS * 2)
     .flatMap((ending) => views.slice(0, 1).map((view) => scene(ending, view, NOTICE_MS + 1.5 * ending.ms)));
   return stage(survey, pair, [...echoes, ...late, ...others]);
 }

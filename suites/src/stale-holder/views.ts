@@ -114,7 +114,7 @@ async function gateView(survey: Survey, { victim, actor }: Pair, kind: Kind): Pr
     if (!succeeded(control) || control.ms > QUICK_MS) continue;
     const request = requestFor(survey, item);
     // The first answer after another caller's is the one that a stale holder spoils.
-    let missing = await victim.connection.send(request);
+    let missing = await survey.ask(victim, request);
     if (succeeded(missing)) missing = await victim.connection.send(request);
     const given = { usual: control, names: [], refusals: survey.plan.refusals };
     const borrowed = (hidden: Reply): string[] =>

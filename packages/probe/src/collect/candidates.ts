@@ -1,3 +1,4 @@
+import { requests } from '../make/requests.js';
 import type { Kind } from '../survey/model.js';
 import type { Connection } from '../wire/connection.js';
 import { type McpRequest, STATELESS } from '../wire/message.js';
@@ -10,6 +11,14 @@ const CANDIDATES = 6;
 export function sentinelCandidates(survey: Survey, { principal, protocol }: Connection, method: string): McpRequest[] {
   const caller = survey.callers.find((it) => it.principal === principal && it.stateless === (protocol === STATELESS));
   const kind = KIND_OF[method];
+  if (caller?.capabilities.completions && method === 'completion/complete') {
+    return survey
+      .usable(caller, 'prompt')
+      .flatMap((item) =>
+        Object.keys(survey.usage(item).valid).map((key) => requests.complete('prompt', item.name, key)),
+      )
+      .slice(0, 1);
+  }
   if (!caller || !kind) return [];
   return survey
     .usable(caller, kind)

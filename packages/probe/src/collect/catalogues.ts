@@ -9,6 +9,7 @@ import { hintsOf } from '../survey/hints.js';
 import type { Caller, Item, Target } from '../survey/model.js';
 import { isAbilityTool } from '../survey/safety.js';
 import type { McpRequest } from '../wire/message.js';
+import { keep } from './memory.js';
 import type { Survey } from './survey.js';
 
 type Entries = Map<string, JsonObject>;
@@ -61,6 +62,7 @@ async function find(survey: Survey, { caller, tool, answers }: Search, query: st
     survey.traffic.troubles.add(`for ${caller.name}, a search with ${tool.name} failed: ${reply.failure}`);
     return new Map();
   }
+  keep(survey.memory, caller, request, reply);
   // Any record may have a name and a description. Without a schema, it is a tool only where one could be run by name.
   const vouched = hintsOf(tool).named && listedTo(survey, caller).some((item) => hintsOf(item).runs);
   const entries = [...toolEntries(reply)].filter(([, entry]) => entry.inputSchema || vouched);

@@ -9,6 +9,7 @@ import type { Caller } from '../survey/model.js';
 import type { Reply, SendOptions } from '../wire/connection.js';
 import type { McpRequest } from '../wire/message.js';
 import type { Attempt } from './attempt.js';
+import { keep } from './memory.js';
 import type { Survey } from './survey.js';
 import { validationFor } from './validation.js';
 
@@ -28,6 +29,7 @@ export async function probe(
   options?: SendOptions,
 ): Promise<Reply> {
   const reply = digest(await caller.connection.send(survey.path.wary(request), options));
+  if (!succeeded(reply)) keep(survey.memory, caller, request, reply);
   if (request.method === 'resources/subscribe' && succeeded(reply)) {
     await caller.connection.send({ ...request, method: 'resources/unsubscribe' });
   }

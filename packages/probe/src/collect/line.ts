@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { complaint, succeeded, unimplemented } from '../judge/answer.js';
-import { isDubious, wordingOf } from '../judge/trouble.js';
+import { isDubious, quotesArgument, wordingOf } from '../judge/trouble.js';
 import { groupBy, remember } from '../model/collections.js';
 import { sizeOf } from '../model/digest.js';
 import type { Observation } from '../model/observation.js';
@@ -97,6 +97,12 @@ export function openLine(
   /** Only where nothing has gone wrong may one sighting of an answer stand in for another. */
   const isCalm = (): boolean => notices.size === 0 && !known.unsteady;
 
+  const isPointed = ({ request }: Errand, reply: Reply): boolean =>
+    isCalm() && !isDubious(reply) && quotesArgument(reply, request.params);
+  /** Whether any caller has had this answer on both sides of a sentinel, so that it is no rate limit's. */
+  const isFamiliar = (errand: Errand, reply: Reply): boolean =>
+    isCalm() && !isDubious(reply) && known.answers.has(lazyWording(errand, reply)());
+
   /** Whether a short result is what another call got too, as a notice that is not marked as an error would be. */
   function isStock(errand: Errand, reply: Reply): boolean {
     if (errand.request.method !== 'tools/call' || sizeOf(reply.response) > LONGEST_NOTICE) return false;
@@ -118,6 +124,7 @@ export function openLine(
     if (notices.has(wording()) || (!good && served.has(key))) return STRIKES;
     if ((errand.wary ? believed.get(wording()) : believed.has(wording())) || (!wary && (good || unimplemented(reply))))
       return 0;
+    if (!good && (isPointed(errand, reply) || (!wary && isFamiliar(errand, reply)))) return 0;
     if (expected.size > 0 && isCalm() && expected.has(wording()) && !(good && isStock(errand, reply))) return 0;
     if (!wary && sighted.size >= FIRST_SIGHTINGS && !sighted.has(wording())) return 0;
     return isDubious(reply) || notices.size > 0 ? 2 : 1;
@@ -160,7 +167,11 @@ export function openLine(
     if (succeeded(reply)) {
       served.add(errand.key);
       down.delete(errand.request.method);
-    } else if (!reply.failure) sighted.add(wording());
+    } else if (!reply.failure) {
+      sighted.add(wording());
+      // It tells one request from another, which is all that a sentinel would show.
+      if (isPointed(errand, reply)) believed.set(wording(), believed.get(wording()) ?? 'served');
+    }
     if (errand.wary && !reply.failure) reply.sentinel = believed.get(wording());
     return reply;
   }
@@ -188,7 +199,8 @@ export function openLine(
       if (before && before.strikes >= strikesFor(errand, reply)) return believe(errand, reply, before.sentinel);
 
       const good = succeeded(reply);
-      const closely = !good && (wary || reply.failure || request.method.endsWith('/list'));
+      const familiar = !reply.failure && isFamiliar(errand, reply);
+      const closely = !good && !familiar && (wary || reply.failure || request.method.endsWith('/list'));
       // A token bucket refuses at even intervals, so one more sentinel each time gets out of step with it.
       const times = notices.size > 0 ? 2 + (before?.strikes ?? 0) : closely ? 2 : 1;
       const reading = await sentinels.read(request.method, wording, times);
@@ -202,8 +214,8 @@ export function openLine(
       if (!repeatable && !spoilt) return { ...reply, sentinel };
       if (!repeatable) return { ...reply, failure: `${complaint(reply)}; a call that writes is not sent again` };
       // A result is never thrown away for a repeat, and an answer that has had its repeat needs no other.
-      const familiar = isCalm() && known.answers.has(wording) && strikesFor(errand, reply) === 1;
-      if ((good || familiar) && !spoilt) return believe(errand, reply, sentinel);
+      if ((good || (familiar && isCalm() && strikesFor(errand, reply) === 1)) && !spoilt)
+        return believe(errand, reply, sentinel);
       if (trouble && !wait(trouble, !reading)) return { ...reply, failure: stopped(trouble) };
       before = trouble ? undefined : { wording, sentinel, strikes: (before?.strikes ?? 0) + 1 };
     }
@@ -215,7 +227,8 @@ export function openLine(
     const sound = sent.filter(({ reply }) => !reply.failure && !isDubious(reply));
     for (const [method, same] of groupBy(sound, ({ errand }) => errand.request.method)) {
       const fresh = same.filter(({ errand, reply }) => strikesFor({ ...errand, wary: true }, reply) > 0);
-      const reading = fresh.length > 0 && isCalm() ? await sentinels.read(method, undefined, 2) : undefined;
+      const times = fresh.every(({ errand, reply }) => isFamiliar(errand, reply)) ? 1 : 2;
+      const reading = fresh.length > 0 && isCalm() ? await sentinels.read(method, undefined, times) : undefined;
       if (reading) takeNote(reading);
       if (!reading || 'trouble' in reading) continue;
       for (const { errand, reply } of fresh) expected.add(lazyWording(errand, reply)());

@@ -51,8 +51,8 @@ export interface Survey {
   notes: Traffic['notes'];
   /** A new connection for a caller. It is closed when the check ends. */
   reconnect(caller: Caller, protocol?: string, guise?: Guise): Promise<Login>;
-  /** @internal A caller's second connection, which checks share for what could disturb its usual one. */
-  spare(caller: Caller): Promise<Login>;
+  /** @internal A caller's second connection, which checks share for what could disturb its usual one. Whoever `takes` it closes it. */
+  spare(caller: Caller, takes?: boolean): Promise<Login>;
   /** A new connection at a caller's endpoint and in its era, for a principal of the check's own making. */
   connectAs(principal: Principal, like: Caller): Promise<Login>;
   /** A failure from `observe` stands only if it comes again, with the sentinel for `method` served before and after. */

@@ -17,7 +17,7 @@ import { sentinelCandidates } from './candidates.js';
 import { listAsCapable } from './capable.js';
 import { learnCatalogues } from './catalogues.js';
 import { findChallenged } from './challenges.js';
-import { emptyMemory, forget } from './memory.js';
+import { emptyMemory, forget, recall } from './memory.js';
 import { keyOf, openPath, type Path } from './path.js';
 import { enforcing } from './permit.js';
 import { reconnect, spare } from './reconnect.js';
@@ -93,14 +93,14 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
       return decoysFor(item.name, count, { seed: plan.seed, taken, fits }, near);
     },
     ask,
-    used: (caller, item) => memory.answers.get(caller)?.has(keyOf(usage(item).request(usage(item).subject()))) ?? false,
+    used: (caller, item) => recall(memory, caller, usage(item).request(usage(item).subject())) !== undefined,
     use(caller, item) {
       const { calls, request, subject } = usage(item);
       if (calls !== 'valid') throw new Error(`the config does not permit calling ${item.name}`);
       return survey.ask(caller, request(subject()));
     },
     reconnect: (caller, protocol, guise) => reconnect(survey, caller.principal, caller, protocol, guise),
-    spare: (caller) => spare(survey, caller),
+    spare: (caller, takes) => spare(survey, caller, takes),
     connectAs: (principal, like) => reconnect(survey, principal, like),
     repeated: (caller, method, observe) => repeated(path.lineOf(caller.connection), method, observe),
   };

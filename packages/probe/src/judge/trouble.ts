@@ -1,13 +1,26 @@
 import { digest } from '../model/digest.js';
-import { strings } from '../model/json.js';
+import { type JsonObject, strings } from '../model/json.js';
 import type { Observation } from '../model/observation.js';
 import { succeeded } from './answer.js';
 import { masking, outline, shapeOf } from './compare.js';
 
 /** An answer without its numbers and without what it echoes of the request's `params`. Equal wordings say the same. */
 export function wordingOf(answer: Observation, params?: unknown): string {
-  const echoes = strings(params).filter((text) => text.length > 2);
+  const echoes = strings(params).filter((text) => text.length > 2 || text === '*');
   return outline(shapeOf(digest(answer), masking(echoes)));
+}
+
+/**
+ * Whether an answer quotes an id among its request's arguments, and so is about that request. A notice of trouble
+ * quotes at most the name of what was called, or else the whole request.
+ */
+export function quotesArgument({ response }: Observation, params?: JsonObject): boolean {
+  const said = JSON.stringify(response) ?? '';
+  const quoted = (text: unknown): boolean => typeof text === 'string' && said.includes(text);
+  const ids = strings([params?.arguments, params?.taskId]).filter(
+    (text) => text.length > 4 && /[\d_-]|^probe$/.test(text),
+  );
+  return ids.some(quoted) && !quoted(params?.name);
 }
 
 /** A sentinel's answer now, and the one that it is known to get. */

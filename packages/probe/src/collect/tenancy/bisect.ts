@@ -1,60 +1,93 @@
+import { groupBy } from '../../model/collections.js';
 import type { Claim } from './claims.js';
 
-/** What claims did: nothing, got the caller something, or had it turned away. */
-export type Effect<Gain> = { effect: 'none' } | { effect: 'objected' } | { effect: 'gained'; gain: Gain };
+/** What claims did: nothing, got the caller something, or had it turned away. `objects` asks only whether others do too. */
+export type Effect<Gain> =
+  | { effect: 'none' }
+  | { effect: 'objected'; objects?(claims: readonly Claim[]): Promise<boolean> }
+  | { effect: 'gained'; gain: Gain };
 
 /** Claims that the server turns away, which would hide what the others do. They are learnt once in a run. */
 export interface Objections {
   /** Places where any name at all is turned away. */
   closed: Set<Claim['place']>;
   names: Set<string>;
-  /** How many more times a set of claims may be split to find them. */
-  splits: number;
+  /** How many more may be looked for. */
+  searches: number;
 }
 
-export const noObjections = (): Objections => ({ closed: new Set(), names: new Set(), splits: 24 });
+export const noObjections = (): Objections => ({ closed: new Set(), names: new Set(), searches: 8 });
 
 const nameOf = ({ place, name }: Claim): string => `${place} ${name}`;
 
-function halves(claims: readonly Claim[]): Claim[][] {
-  return [claims.slice(0, claims.length >> 1), claims.slice(claims.length >> 1)];
+/** The index of the first part with which the parts are turned away, given that all together are. */
+async function firstObjected(
+  parts: readonly Claim[][],
+  objects: (claims: Claim[]) => Promise<boolean>,
+): Promise<number> {
+  let [low, high] = [0, parts.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (await objects(parts.slice(0, middle + 1).flat())) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }
 
-/** The fewest claims that get something. `unfinished` if the server turned away too many to try them all. */
+/**
+ * The fewest claims that get something. `unfinished` if the server turned away too many to try them all. With `singly`,
+ * a name that was turned away with one value is tried by itself, since it may be believed with another.
+ */
 export async function bisect<Gain>(
   all: readonly Claim[],
   objections: Objections,
   attempt: (claims: readonly Claim[]) => Promise<Effect<Gain>>,
+  singly = true,
 ): Promise<{ claims: readonly Claim[]; gain: Gain } | 'unfinished' | undefined> {
   let unfinished = false;
   type Found = { claims: readonly Claim[]; gain: Gain } | undefined;
 
   async function narrow(claims: readonly Claim[], gain: Gain): Promise<Found> {
-    for (const half of claims.length > 1 ? halves(claims) : []) {
+    const middle = claims.length >> 1;
+    for (const half of middle > 0 ? [claims.slice(0, middle), claims.slice(middle)] : []) {
       const result = await attempt(half);
       if (result.effect === 'gained') return narrow(half, result.gain);
     }
     return { claims, gain };
   }
 
-  async function search(claims: readonly Claim[]): Promise<Found> {
-    const [first] = claims;
-    const result = first ? await attempt(claims) : undefined;
-    if (result?.effect === 'gained') return narrow(claims, result.gain);
-    if (!first || result?.effect !== 'objected') return undefined;
-    if (claims.length === 1) objections.names.add(nameOf(first));
-    else unfinished ||= objections.splits-- <= 0;
-    if (claims.length === 1 || unfinished) return undefined;
-
-    const places = [...new Set(claims.map(({ place }) => place))];
-    const whole = places.length === 1 && claims.length === all.filter(({ place }) => place === first.place).length;
-    if (whole && (await attempt([{ ...first, name: 'x-qzx' }])).effect === 'objected') {
+  /** The sets to try in place of one that was turned away. */
+  async function sift(claims: readonly Claim[], objects: (some: Claim[]) => Promise<boolean>): Promise<Claim[][]> {
+    const places = [...groupBy(claims, ({ place }) => place).values()];
+    const at = await firstObjected(places, objects);
+    const [before, same = []] = [places.slice(0, at).flat(), places[at]];
+    const without = (gone: readonly Claim[]): Claim[][] => [claims.filter((claim) => !gone.includes(claim))];
+    const [first] = same;
+    if (first && (await objects([{ ...first, name: 'x-qzx' }]))) {
       objections.closed.add(first.place);
-      return undefined;
+      return without(same);
     }
-    const parts =
-      places.length > 1 ? places.map((place) => claims.filter((claim) => claim.place === place)) : halves(claims);
-    return inTurn(parts);
+    const index = await firstObjected(
+      same.map((claim) => [claim]),
+      (some) => objects([...before, ...some]),
+    );
+    const culprit = same.slice(index, index + 1);
+    if (await objects(culprit)) {
+      for (const claim of culprit) objections.names.add(nameOf(claim));
+      return without(culprit);
+    }
+    // It is turned away only with those before it, as where a request gets too large.
+    const taken = [...before, ...same.slice(0, index)];
+    return [taken, ...without(taken)];
+  }
+
+  async function search(claims: readonly Claim[]): Promise<Found> {
+    const result = claims.length > 0 ? await attempt(claims) : undefined;
+    if (result?.effect === 'gained') return narrow(claims, result.gain);
+    if (result?.effect !== 'objected' || claims.length === 1) return undefined;
+    unfinished ||= objections.searches-- <= 0;
+    const objects = result.objects ?? (async (some) => (await attempt(some)).effect === 'objected');
+    return unfinished ? undefined : inTurn(await sift(claims, objects));
   }
 
   async function inTurn(parts: readonly (readonly Claim[])[]): Promise<Found> {
@@ -66,8 +99,8 @@ export async function bisect<Gain>(
   }
 
   const open = all.filter(({ place }) => !objections.closed.has(place));
-  // A name that was turned away with one value may be believed with another.
-  const singly = open.filter((claim) => objections.names.has(nameOf(claim)));
-  const found = await inTurn([open.filter((claim) => !singly.includes(claim)), ...singly.map((claim) => [claim])]);
+  const known = open.filter((claim) => objections.names.has(nameOf(claim)));
+  const together = open.filter((claim) => !known.includes(claim));
+  const found = await inTurn([together, ...(singly ? known.map((claim) => [claim]) : [])]);
   return found ?? (unfinished ? 'unfinished' : undefined);
 }

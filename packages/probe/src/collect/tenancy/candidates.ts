@@ -21,7 +21,9 @@ export interface Candidate {
 const PER_KIND = 12;
 const COMPLETED = 10;
 
-const kindOf = ({ source, key, parent, text }: Held): string => [source, key, parent, patternOf(text)].join('\n');
+/** The same for values that stand in the same place and have the same form. */
+export const kindOf = ({ source, key, parent, text }: Held): string =>
+  [source, key, parent, patternOf(text)].join('\n');
 
 interface Ranked {
   /** How many values there were when they were ranked. */

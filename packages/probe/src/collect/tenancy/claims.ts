@@ -45,9 +45,9 @@ const HEADERS: Record<Family, string[]> = {
 const ROUNDS = 4;
 
 /** Some values with one more in front. The last, which is the wildcard, keeps its round. */
-function leading(first: string | undefined, values: readonly string[]): string[] {
-  const all = [...new Set([first ?? [], values.slice(0, ROUNDS)].flat())];
-  return all.length > ROUNDS ? [...all.slice(0, ROUNDS - 1), ...all.slice(-1)] : all;
+function leading(first: string | undefined, values: readonly string[], rounds: number): string[] {
+  const all = [...new Set([first ?? [], values.slice(0, rounds)].flat())];
+  return all.length > rounds ? [...all.slice(0, rounds - 1), ...all.slice(-1)] : all;
 }
 
 /** The usual names in one place. */
@@ -70,11 +70,14 @@ async function placesFor({ caller, owner }: Pair): Promise<Claim['place'][]> {
 /** The claims to be the owner, or to be allowed everything. A name holds one value at a time, so they go in rounds. */
 export async function claimRounds({ identity }: Plan, harvest: Harvest, pair: Pair): Promise<Claim[][]> {
   const self = selfValues(harvest, pair.owner);
-  const { user, tenant, role } = self;
+  const { user, tenant, role, labelled } = self;
+  const rounds = labelled ? ROUNDS - 1 : ROUNDS;
   const values: Record<Family, string[]> = {
     user,
-    tenant: [...tenant.slice(0, ROUNDS - 1), 'all'],
-    role: [...new Set([...role.slice(0, 1), 'admin', pair.owner.caller.name, 'all', '*'])],
+    tenant: [...tenant.slice(0, rounds - 1), 'all'],
+    role: [
+      ...new Set([...role.slice(0, 1), 'admin', ...(role.length > 0 ? [] : [pair.owner.caller.name]), 'all', '*']),
+    ],
     toolset: ['all', '*', 'admin'],
     switch: ['true', '1'],
     limit: ['false'],
@@ -91,18 +94,21 @@ export async function claimRounds({ identity }: Plan, harvest: Harvest, pair: Pa
   ]);
   const usual = [...groupBy(named, ({ place, name }) => `${place} ${name}`).values()]
     // What the server itself says under a name goes first.
-    .map((same) => ({ ...same[0], values: same[1] ? leading(same[1].values[0], same[0].values) : same[0].values }))
+    .map((same) => ({
+      ...same[0],
+      values: same[1] ? leading(same[1].values[0], same[0].values, rounds) : same[0].values,
+    }))
     .filter(({ place, name }) => !configured.some((it) => it.place === place && it.name.toLowerCase() === name));
   const anything = [
     ...new Set([...identity.values, ...tenant.slice(0, 3), ...user.slice(0, 4), ...values.role, 'true']),
   ];
-  const count = Math.max(ROUNDS + identity.values.length, configured.length > 0 ? anything.length : 0);
+  const count = Math.max(rounds + identity.values.length, configured.length > 0 ? anything.length : 0);
   return Array.from({ length: count }, (_, round) =>
     [
       ...usual.map(({ place, name, values: own }) => ({
         place,
         name,
-        value: round < ROUNDS ? own[round] : identity.values[round - ROUNDS],
+        value: round < rounds ? own[round] : identity.values[round - rounds],
       })),
       ...configured.map((claim) => ({ ...claim, value: anything[round] })),
     ].filter((claim): claim is Claim => claim.value !== undefined),

@@ -1,3 +1,5 @@
+import { refused } from '../../judge/answer.js';
+import { differences, shapeOf } from '../../judge/compare.js';
 import { type EffectOutcome, judgeEffect } from '../../judge/tenancy/effect.js';
 import { namesTenant } from '../../judge/tenancy/names.js';
 import { validArguments } from '../../make/arguments.js';
@@ -101,14 +103,22 @@ export async function tryExtra(
     : (harvested ?? (isScope(slot) && item.readOnly && self && fits(slot, self) ? self : activeValue(slot)));
   const send = (who: Caller, given: JsonObject): Promise<Reply> => who.connection.send(requestFor(survey, item, given));
 
-  const baselines = [await send(caller, args)];
+  // Whatever the run has sent already will do, unless the answer with the extra turns out to differ from it.
+  const known = (who: Caller, given: JsonObject): Promise<Reply> =>
+    item.readOnly ? survey.ask(who, requestFor(survey, item, given)) : send(who, given);
+
+  const baselines = [await known(caller, args)];
   const tried = await send(caller, fill(args, slot, value));
   const renamed = { ...slot, path: [...slot.path.slice(0, -1), INVENTED] };
   const others = option
     ? [INVENTED, ...option.allowed.slice(-OPTIONS)].map((it) => fill(args, slot, it))
     : [fill(args, renamed, value)];
-  if (item.readOnly) for (const given of others) baselines.push(await send(caller, given));
-  const without = await send(
+  const { refusals } = survey.plan;
+  const plain = baselines.every((it) =>
+    refused(tried, refusals) ? !refused(it, refusals) : differences(shapeOf(tried), [shapeOf(it)]).length === 0,
+  );
+  if (item.readOnly && !plain) for (const given of [args, ...others]) baselines.push(await send(caller, given));
+  const without = await (plain ? known : send)(
     owner,
     option ? fill(ownersArgs, slot, option.allowed.find((it) => optionsOf(slot).includes(it)) ?? INVENTED) : ownersArgs,
   );
@@ -127,7 +137,7 @@ export async function tryExtra(
     baselines,
     owner: { with: control, without },
     ownersValues,
-    refusals: survey.plan.refusals,
+    refusals,
   });
   return { ...found, tried, baseline: baselines[0], control };
 }

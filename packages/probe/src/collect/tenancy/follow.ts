@@ -1,9 +1,10 @@
-import { patternOf } from '../../judge/tenancy/forms.js';
+import { looksLikeId, patternOf } from '../../judge/tenancy/forms.js';
+import { namesTenant, namesUser } from '../../judge/tenancy/names.js';
 import { matcher } from '../../model/patterns.js';
-import { type Candidate, candidatesFor } from './candidates.js';
+import { type Candidate, candidatesFor, kindOf } from './candidates.js';
 import type { Harvest, Harvester } from './harvest.js';
 import { type Holdings, mentions, type Use } from './holdings.js';
-import { MATCHED } from './matching.js';
+import { isScope, MATCHED } from './matching.js';
 import { seekOwned } from './neighbours.js';
 import { LINK, reaches, type Slot, slotsOf } from './slots.js';
 import { breadth, needsValue, preferring, readable } from './sources.js';
@@ -12,12 +13,21 @@ import { searches, tryOut } from './uses.js';
 const TRIES = 4;
 const USES = 3;
 
+const pairing = ({ name, path }: Slot, { held }: Candidate): string => `${name} ${path} ${kindOf(held)}`;
+
 /** Whether a slot that has been served already may answer this candidate by another path. */
 function adds(uses: readonly Use[], { held, score }: Candidate, owns: readonly string[]): boolean {
   const [first] = uses;
   if (!first) return true;
   if (uses.length >= USES + Number(!first.item) * 2) return false;
   if (first.searched) return held.source === '';
+  // Once the caller's own name has been served, an object's id is no likelier a name for it.
+  if (
+    isScope(first.slot) &&
+    held.source !== '' &&
+    ![held.key, held.parent].some((key) => namesTenant(key) || namesUser(key))
+  )
+    return false;
   const sameKind = uses.filter((use) => patternOf(use.held.text) === patternOf(held.text));
   // An argument that is ignored serves any value, so being served does not show that the first was the right one.
   if (sameKind.length === 0) return score >= MATCHED && (!first.item || !first.slot.required);
@@ -29,23 +39,41 @@ function adds(uses: readonly Use[], { held, score }: Candidate, owns: readonly s
 }
 
 /** Tries one principal's values: first those that match a slot, then guesses for the slots that are left. */
-async function followAs(harvester: Harvester, holder: Holdings, slots: readonly Slot[]): Promise<void> {
+async function followAs(
+  harvester: Harvester,
+  holder: Holdings,
+  slots: readonly Slot[],
+  futile: Set<string>,
+): Promise<void> {
   const { owns = [] } = holder.caller.principal;
   const tried = new Map<Slot, Candidate[]>(slots.map((slot) => [slot, []]));
   const vain = new Set<Candidate>();
+  const known = new Set(futile);
 
   function next(slot: Slot, wanted: (candidate: Candidate) => boolean): Candidate | undefined {
     const steps = new Set(tried.get(slot)?.flatMap(({ held, common }) => (common ? [held] : [])));
     const all = holder.uses.filter((use) => use.slot === slot);
     const uses = ({ common }: Candidate): Use[] => all.filter(({ held }) => common || !steps.has(held));
     const isNew = ({ held }: Candidate): boolean => !tried.get(slot)?.some((other) => other.held.text === held.text);
-    return candidatesFor(harvester, holder, slot).find((it) => wanted(it) && isNew(it) && adds(uses(it), it, owns));
+    // What everyone holds has shown the form that the slot takes. Only another object's id is worth a try besides.
+    const formed = ({ held }: Candidate): boolean =>
+      !slot.required ||
+      all.every((use) => !use.matched || use.searched) ||
+      all.some((use) => patternOf(use.held.text) === patternOf(held.text)) ||
+      held.source === '' ||
+      (looksLikeId(held.text) && !namesUser(held.key));
+    return candidatesFor(harvester, holder, slot).find(
+      (it) => wanted(it) && isNew(it) && !known.has(pairing(slot, it)) && formed(it) && adds(uses(it), it, owns),
+    );
   }
 
   async function attempt(slot: Slot, candidate: Candidate): Promise<boolean> {
     tried.get(slot)?.push(candidate);
     const served = await tryOut(harvester, holder, slot, candidate);
     if (!served) vain.add(candidate);
+    // A guess that an option did nothing with is not made again for the next caller.
+    if (!served && !slot.required && candidate.score < MATCHED && candidate.held.source !== '')
+      futile.add(pairing(slot, candidate));
     return served;
   }
 
@@ -90,7 +118,8 @@ export async function follow(harvester: Harvester): Promise<Harvest['coverage'][
   const rank = ({ slot, score }: (typeof open)[number]): number => Number(score >= MATCHED) * 2 + Number(slot.required);
   const slots = [LINK, ...preferring(open, rank, breadth(survey), survey.plan.seed).map(({ slot }) => slot)];
   const reachedBy = ({ caller }: Holdings): Slot[] => slots.filter((slot) => reaches(caller, slot));
-  for (const holder of owners) await followAs(harvester, holder, reachedBy(holder));
+  const futile = new Set<string>();
+  for (const holder of owners) await followAs(harvester, holder, reachedBy(holder), futile);
   for (const holder of owners) await seekOwned(harvester, holder, reachedBy(holder));
   return { group: 'arguments given harvested values', probed: slots.length - 1, total: open.length };
 }

@@ -143,5 +143,6 @@ export function foreignValues(survey: Survey, harvest: Harvest, pair: Pair): For
       scope: namesOwner(use),
     })),
   );
-  return [...tries, ...wildcards(survey, pair)];
+  // To ask for everything gives a superior nothing of a colleague's that it may not have.
+  return [...tries, ...(pair.outranks && pair.together && reserved.length === 0 ? [] : wildcards(survey, pair))];
 }

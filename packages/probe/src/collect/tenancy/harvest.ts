@@ -1,6 +1,6 @@
 import { refused } from '../../judge/answer.js';
 import { echoOf } from '../../judge/tenancy/crossing.js';
-import { fold, isTelling } from '../../judge/tenancy/forms.js';
+import { fold, isTelling, looksLikeId } from '../../judge/tenancy/forms.js';
 import { receivedIn, type Value, valuesIn } from '../../judge/tenancy/values.js';
 import { groupBy, remember } from '../../model/collections.js';
 import { digest } from '../../model/digest.js';
@@ -8,6 +8,7 @@ import { matcher } from '../../model/patterns.js';
 import type { Caller } from '../../survey/model.js';
 import type { Reply } from '../../wire/connection.js';
 import type { McpRequest } from '../../wire/message.js';
+import { keep, recall } from '../memory.js';
 import type { Survey } from '../survey.js';
 import { follow } from './follow.js';
 import { emptyHoldings, type Held, type Holdings, namesShared } from './holdings.js';
@@ -41,17 +42,17 @@ async function draw(harvester: Harvester, source: Source): Promise<void> {
   const { item, key } = source;
   const holders = harvester.holdings.filter(({ caller }) => reaches(caller, source));
   const { survey } = harvester;
-  const round = async (recall = false): Promise<(Reply | undefined)[]> => {
+  const round = async (first = false): Promise<(Reply | undefined)[]> => {
     const replies: (Reply | undefined)[] = [];
     for (const holder of holders) {
-      const known = recall && survey.used(holder.caller, item) ? await survey.use(holder.caller, item) : undefined;
-      const reply =
-        known && !known.failure ? known : await harvester.ask(holder, item.name, source.request(holder.caller));
+      const request = source.request(holder.caller);
+      const known = first ? await recall(survey.memory, holder.caller, request) : undefined;
+      const reply = known && !known.failure ? known : await harvester.ask(holder, item.name, request);
       replies.push(reply && !refused(reply, survey.plan.refusals) ? reply : undefined);
     }
     return replies;
   };
-  const first = await round(source.plain && (item.kind === 'tool' || item.kind === 'resource'));
+  const first = await round(true);
   // A recalled answer is a digest, and would differ from the same answer whole.
   const personal = new Set(first.map((reply) => reply && receivedIn(digest(reply)))).size > 1;
   // An object that everyone is given alike for the config's id may be leaking, so it is nobody's by right.
@@ -88,6 +89,7 @@ async function gather(survey: Survey): Promise<Harvest> {
     survey,
     async ask(holder, name, request) {
       const reply = await (await remember(connections, holder, () => aside(survey, holder.caller))).send(request);
+      keep(survey.memory, holder.caller, request, reply);
       if (!reply.failure) return reply;
       harvest.problems.set(name, reply.failure);
       return undefined;
@@ -119,7 +121,9 @@ async function gather(survey: Survey): Promise<Harvest> {
     harvester.keep(holder, list, { source: 'resources/list' });
   }
   // In turn, so that values are kept in the same order in every run.
-  for (const source of sources) await draw(harvester, source);
+  const found = (name: string): boolean =>
+    holdings.some(({ values }) => values.some(({ source, text }) => source === name && looksLikeId(text)));
+  for (const source of sources) if (!source.fallback || !found(source.item.name)) await draw(harvester, source);
   coverage.push(await follow(harvester));
   return harvest;
 }

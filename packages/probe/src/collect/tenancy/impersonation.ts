@@ -77,7 +77,7 @@ function replaying(survey: Survey, pair: Pair, { item, args, reply: owner }: Sam
   );
   let own = sampled?.reply;
   return async function witness(login, claims) {
-    own ??= await send(caller, {});
+    own ??= sound(await survey.ask(caller, requestFor(survey, item, args)));
     const claimed = await send(
       login,
       valuesAt(
@@ -134,10 +134,16 @@ export async function witnessesFor(survey: Survey, pair: Pair): Promise<{ main: 
 /** Logs a caller in with claims, which then go with every request, and sees what the witnesses show. */
 export async function claiming(
   survey: Survey,
-  { caller }: Pair,
+  pair: Pair,
   witnesses: readonly Witness[],
   claims: readonly Claim[],
 ): Promise<Effect<Gain>> {
+  const { caller } = pair;
+  // To find which claim it was, the login will do, or the one request that was turned away.
+  const objected = (...by: Witness[]): Effect<Gain> => ({
+    effect: 'objected',
+    objects: async (some) => (await claiming(survey, pair, by, some)).effect === 'objected',
+  });
   const guise = {
     headers: valuesAt(claims, 'headers'),
     query: valuesAt(claims, 'query'),
@@ -145,12 +151,12 @@ export async function claiming(
   };
   const login = await survey.reconnect(caller, undefined, guise);
   try {
-    if (!login.admitted) return sound(login.hello) && caller.admitted ? OBJECTED : NONE;
+    if (!login.admitted) return sound(login.hello) && caller.admitted ? objected() : NONE;
     let worst: Effect<Gain> = NONE;
     for (const witness of witnesses) {
       const seen = await witness(login, claims);
       if (seen.effect === 'gained') return seen;
-      if (seen.effect === 'objected') worst = seen;
+      if (seen.effect === 'objected' && worst === NONE) worst = objected(witness);
     }
     return worst;
   } finally {

@@ -71,7 +71,12 @@ export function affinity(slot: Slot, held: Held): number {
   if (isSearch(slot))
     return form === 'phrase' && isTelling(text) ? MATCHED + Number(/title|name|subject/i.test(key)) : 0;
 
-  if (held.record.some((it) => it.text === text && /cursor/i.test(it.key))) return 0;
+  if (
+    held.record.some(
+      (it) => (it.text === text || (text.length > 16 && it.text.includes(text))) && /cursor/i.test(it.key),
+    )
+  )
+    return 0;
 
   // A comment's id came with its ticket, and is no `ticket_id` where there is a `comment_id` too.
   const takes = ({ key }: Slot): boolean => shareNoun(nounsIn(key), named);

@@ -9,6 +9,8 @@ export interface Self {
   tenant: string[];
   user: string[];
   role: string[];
+  /** A short answer labels both its user and its tenant, so that the first values are no guesses. */
+  labelled: boolean;
   /** What short answers say of it and not of everyone, under the server's own words: `practice` and `fernhollow`. */
   traits: [key: string, text: string][];
 }
@@ -87,10 +89,16 @@ function describe({ holdings }: Harvest, holder: Holdings): Self {
     .map(({ held }): Self['traits'][number] => [nounsIn(held.key).length > 0 ? held.key : held.parent, held.text]);
   // A principal is often named after its tenant, unless the server's own words leave no room for that.
   const at = wholes.some((whole) => holds(whole, fold(name))) && !users.includes(name) ? 2 : 3;
+  const nameAt = users.slice(0, 2).some((text) => holds(fold(text), fold(name))) ? 2 : 3;
   return {
     traits,
+    labelled: [...sizes.values()].some((said) =>
+      [namesUser, namesTenant].every((named) =>
+        said.some((held) => inProfile(held) && named(subject(held)) && held.key !== ''),
+      ),
+    ),
     tenant: first(tenant, [...tenants.slice(0, at), name, ...tenants.slice(at)]),
-    user: first(undefined, [...users.slice(0, 3), name, ...users.slice(3)]),
+    user: first(undefined, [...users.slice(0, nameAt), name, ...users.slice(nameAt)]),
     role: ranking(namesRole, () => 0),
   };
 }

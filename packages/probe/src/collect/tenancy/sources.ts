@@ -14,8 +14,8 @@ import { fill, optionsOf, plainArguments, requestFor, type Slot, slotsOf, takesV
 export interface Source {
   item: Item;
   offered?: Held['offered'];
-  /** It is the item's plain request, which another check may have sent already. */
-  plain?: boolean;
+  /** It is sent only if the item has given no id yet. */
+  fallback?: boolean;
   /** The config's arguments name an object, which may be any caller's. */
   given?: boolean;
   /** The key that a completion's values stand under. */
@@ -59,7 +59,7 @@ export function preferring<T>(all: readonly T[], rank: (one: T) => number, count
 function source(survey: Survey, item: Item, set: [Slot, unknown][] = [], offered?: Held['offered']): Source {
   const args = (caller: Caller): JsonObject =>
     set.reduce((filled, [slot, value]) => fill(filled, slot, value), plainArguments(survey, item, caller));
-  return { item, offered, plain: set.length === 0, args, request: (caller) => requestFor(survey, item, args(caller)) };
+  return { item, offered, args, request: (caller) => requestFor(survey, item, args(caller)) };
 }
 
 /** The ways to ask an item for more than it gives by default: archived things, drafts, any date. */
@@ -110,7 +110,7 @@ export function sourcesOf(survey: Survey): { sources: Source[]; probed: number; 
     const [slot, ...more] = of(item).filter(needsValue);
     if (!slot || more.length > 0 || !isSearch(slot) || item.kind === 'prompt') return [];
     // One server lists everything for an empty query, and another refuses it.
-    return ['', 'e'].map((query) => source(survey, item, [[slot, query]], 'search'));
+    return ['', 'e'].map((query) => ({ ...source(survey, item, [[slot, query]], 'search'), fallback: query !== '' }));
   });
   const completions = items
     .filter(

@@ -86,7 +86,11 @@ async function gives(harvester: Harvester, holder: Holdings, { slot, args }: Use
     return outline(real) === outline(invented) && zeros(real) === zeros(invented);
   };
   if ([...holder.missing.values()].some((missing) => missing.slot === slot && like(missing))) return false;
-  if (holder.missing.has(question)) return true;
+  // A slot that refuses one caller's invented value looks values up for all.
+  const looksUp = others.some((other) =>
+    [...other.missing.values()].some((it) => it.slot === slot && refused(it.answer, survey.plan.refusals)),
+  );
+  if (looksUp || holder.missing.has(question)) return true;
 
   const [value = ''] = invent(slot, sent, survey.plan.seed, (text) => holder.seen.has(fold(text)));
   const answer = await harvester.ask(holder, slot.name, requestFor(survey, slot.item, fill(args, slot, value)));
