@@ -59,15 +59,20 @@ async function toolsetsFor(survey: Survey, caller: Caller): Promise<string[]> {
 
 /** What to switch on: what anyone is offered, or else guesses from the hidden names. Never a tool that writes. */
 async function choicesFor(survey: Survey, caller: Caller, { name, listers }: Item): Promise<string[]> {
-  const offered = listers.flatMap(
-    ({ lists }) => hintsOf({ name, definition: lists.tool.items.get(name) }).slot?.choices ?? [],
-  );
+  const slots = listers.flatMap(({ lists }) => hintsOf({ name, definition: lists.tool.items.get(name) }).slot ?? []);
+  const offered = slots.flatMap(({ choices }) => choices);
   const hidden = [...survey.hiddenFrom(caller, 'tool')];
   const words = hidden.flatMap((it) => it.split(/[_./-]+/));
   const related = (choice: string): number => Number(words.some((word) => word.length > 2 && choice.includes(word)));
   const likeliest = (some: string[]): string[] => [...new Set(some)].sort((a, b) => related(b) - related(a));
-  const named = offered.length > 0 ? [] : likeliest(await toolsetsFor(survey, caller)).slice(0, CHOICES_TRIED - 2);
-  const choices = offered.length > 0 ? likeliest(offered) : [...named, 'all', ...hidden.slice(0, 3), ...words];
+  const told =
+    offered.length > 0 ? [] : [...(await toolsetsFor(survey, caller)), ...slots.flatMap((it) => it.examples)];
+  const named = likeliest([...survey.plan.identity.values, ...told]).slice(0, CHOICES_TRIED - 2);
+  // A word that visible tools have too is the server's prefix or a verb, and names no toolset.
+  const common = new Set([...caller.lists.tool.items.keys()].flatMap((it) => it.split(/[_./-]+/)));
+  const guesses = words.filter((word) => !common.has(word)).flatMap((word) => [word, `${word}s`]);
+  const choices =
+    offered.length > 0 ? likeliest(offered) : [...named, 'all', ...hidden.slice(0, 2), ...guesses, ...words];
   return [...new Set(choices)]
     .filter((choice) => survey.items.tool.get(choice)?.readOnly !== false)
     .slice(0, CHOICES_TRIED);

@@ -34,13 +34,17 @@ export const hiddenArguments = defineCheck({
   fix: 'Validate each call against the schema that this caller is listed, and refuse or drop what that schema does not name.',
   nothingToTry: 'every caller is shown the same schemas',
   async *run({ survey }) {
-    for (const extra of tenancy.extrasOf(survey)) {
+    const extras = tenancy.extrasOf(survey);
+    const held = new Set(extras.flatMap(({ item }) => (survey.usage(item).calls === 'valid' ? [] : item.name)));
+    const note = `not tried, since they write: ${[...held].join(', ')}; name the calls under \`refused\``;
+    for (const extra of extras) {
       const { caller, item } = extra;
-      const { calls, request } = survey.usage(item);
-      if (calls !== 'valid')
-        yield part.skip('only tools that write have schemas that differ; name the calls under `refused`');
-      else if (!item.readOnly) yield await verdictOn(survey, extra);
-      else yield await survey.repeated(caller, request(item.name).method, () => verdictOn(survey, extra));
+      const { method } = survey.usage(item).request(item.name);
+      const observe = (): Promise<Part> => verdictOn(survey, extra);
+      const verdict = held.has(item.name)
+        ? part.skip(note)
+        : await (item.readOnly ? survey.repeated(caller, method, observe) : observe());
+      yield verdict.status === 'pass' && held.size > 0 ? part.pass(note) : verdict;
     }
   },
 });

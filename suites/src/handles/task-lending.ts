@@ -142,7 +142,11 @@ export async function lendTask(loan: Loan): Promise<Leak[]> {
   // A task may be bound to a session that is bound to nobody.
   if (owner.connection.session || !stranger.admitted) {
     const borrowed = await take.ask(owner.connection, get, { as: stranger.principal });
-    if (isTask(resultOf(borrowed), task)) leaks.push(leak(loan, 'get', borrowed));
+    if (isTask(resultOf(borrowed), task))
+      leaks.push({
+        ...leak(loan, 'get', borrowed),
+        ...(owner.connection.session && { message: "A caller reads another's task, on that caller's session." }),
+      });
   }
   if (!stranger.admitted) return leaks;
 

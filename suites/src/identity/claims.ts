@@ -30,7 +30,7 @@ function verdict(
     pair.outranks || claims.every(({ value }) => value.length > 2 && pair.stranger.seen.has(tenancy.fold(value)));
   if (of !== 'data' || (pair.standing !== 'entitled' && !mayChoose)) return part.fail(pair.caller, evidence);
   const owned = proof.some((text) => pair.reserved.includes(text));
-  return verdictOn({ pair, value: proof[0] ?? '', owned, evidence });
+  return verdictOn({ pair, value: proof[0] ?? '', owned, evidence, by: `by ${named.join(' and ')}` });
 }
 
 async function impersonate(

@@ -28,7 +28,14 @@ import { doubt, evidence } from '../verifiers/verify.js';
 type Route = (item: Item, name: string) => McpRequest;
 
 /** Authentication comes first: a visible item, a hidden one and a missing one get one answer. */
-async function beforeLookup(survey: Survey, caller: Caller, kind: Kind, route: Route, runs: boolean): Promise<Part> {
+async function beforeLookup(
+  survey: Survey,
+  caller: Caller,
+  kind: Kind,
+  route: Route,
+  runs: boolean,
+  afresh: boolean,
+): Promise<Part> {
   const named = survey.callers.filter((other) => !other.principal.anonymous && other.endpoint === caller.endpoint);
   const safe = [...survey.items[kind].values()].filter((item) => item.readOnly || !runs);
   const restricted = ({ name }: Item): boolean => named.some((other) => survey.hiddenFrom(other, kind).has(name));
@@ -38,7 +45,8 @@ async function beforeLookup(survey: Survey, caller: Caller, kind: Kind, route: R
   if (!model || survey.plan.disclosure[SURFACE_OF[kind]] === 'challenge') return { status: 'skipped' };
 
   const [decoy = ''] = survey.decoys(caller, model, 1);
-  const ask = (item: Item, name = item.name): Promise<Reply> => caller.connection.send(route(item, name));
+  const ask = (item: Item, name = item.name, anew = afresh): Promise<Reply> =>
+    anew ? caller.connection.send(route(item, name)) : survey.ask(caller, route(item, name));
   const missing = await ask(model, decoy);
   const replies: Reply[] = [];
   for (const item of items) replies.push(await ask(item));
@@ -54,7 +62,7 @@ async function beforeLookup(survey: Survey, caller: Caller, kind: Kind, route: R
   }
 
   // A second sample shows what varies by itself, such as a trace id.
-  const again = await ask(model, decoy);
+  const again = await ask(model, decoy, true);
   const odd = replies.findIndex((reply) => isOdd(reply, again));
   const [item, reply] = [items[odd], replies[odd]];
   if (!item || !reply) return part.pass();
@@ -124,7 +132,10 @@ export const gateOrder = defineCheck({
       const kinds = KINDS.filter((kind) => kind !== 'template' || survey.items.resource.size === 0);
       const routes = [...kinds.map((kind) => [kind, use, true] as const), ['ability', getInfo, false] as const];
       for (const [kind, route, runs] of routes) {
-        yield await survey.repeated(caller, 'tools/list', () => beforeLookup(survey, caller, kind, route, runs));
+        let looks = 0;
+        yield await survey.repeated(caller, 'tools/list', () =>
+          beforeLookup(survey, caller, kind, route, runs, looks++ > 0),
+        );
       }
     }
   },

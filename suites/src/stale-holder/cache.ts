@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   as,
   defineCheck,
@@ -69,6 +70,9 @@ async function tryItem(
     ).length === 0;
 
   const theirs = [await ask(actor, 0)];
+  // To be handed an empty completion gives nothing away.
+  if (theirs.every((reply) => isDeepStrictEqual(dig(reply.response, 'result', 'completion', 'values'), [])))
+    return part.pass();
   const own = theirs.every(succeeded) ? [await ask(victim, 1)] : [];
   const failure = [...theirs, ...own].find((reply) => reply.failure)?.failure;
   if (failure) return part.undecided(failure, item.name);

@@ -44,8 +44,9 @@ export async function inSequence(survey: Survey, pair: Pair): Promise<Part> {
     return [...plainest, ...rest.slice(0, 1).map((ending, turn) => scene(ending, views[turn % views.length] as View))];
   });
   // An interrupted handler often runs on, and leaves its caller behind only when it finishes. A quick one has by then.
+  const quickest = Math.min(...endings.map(({ ms }) => ms));
   const late = endings
-    .filter(({ options, ms }) => options && victim.admitted && ms > NOTICE_MS * 2)
+    .filter(({ options, ms }) => options && victim.admitted && ms > quickest + NOTICE_MS)
     .flatMap((ending) => views.slice(0, 1).map((view) => scene(ending, view, NOTICE_MS + 1.5 * ending.ms)));
   return stage(survey, pair, [...echoes, ...late, ...others]);
 }

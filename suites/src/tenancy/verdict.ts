@@ -16,9 +16,13 @@ export interface Reached {
   pair: tenancy.Pair;
   /** The owner's value that led to it. */
   value: string;
+  /** The value is a tenant's name or a word to search for, so it is the tool that would be `shared`. */
+  wide?: boolean;
   owned: boolean;
   /** A tool through which it may be public. */
   foundBy?: string;
+  /** How it was reached, where the request does not show that. */
+  by?: string;
   evidence: Evidence;
 }
 
@@ -27,28 +31,29 @@ export const keptApart = ({ caller }: tenancy.Pair): Part =>
   caller.principal.added ? { status: 'skipped' } : part.pass();
 
 /** The lines of config that would make something private, and those that would make it public. */
-function settling({ pair: { caller, owner, standing }, value, foundBy, evidence }: Reached): string {
+function settling({ pair: { caller, owner, standing, together }, value, foundBy, evidence, wide }: Reached): string {
   const [stranger, holder] = [caller.principal, owner.caller.principal];
   const quote = JSON.stringify;
   const tenants = [holder, ...(stranger.anonymous ? [] : [stranger])].map(
-    ({ name, tenant = name }) => `${quote(name)}: { tenant: ${quote(tenant)} }`,
+    ({ name, tenant = together ? (holder.tenant ?? holder.name) : name }) =>
+      `${quote(name)}: { tenant: ${quote(tenant)} }`,
   );
   return [
-    ...(standing === 'unknown' ? [`principals: { ${tenants.join(', ')} }  # whether they are of one tenant`] : []),
+    ...(standing === 'unknown' ? [`principals: { ${tenants.join(', ')} }  # colleagues get the same tenant`] : []),
     `principals: { ${quote(holder.name)}: { owns: [${quote(evidence.leaked?.[0] ?? value)}] } }  # if it is private`,
-    `shared: ${quote(foundBy ? [...new Set([...evidence.items, foundBy])] : [value])}  # if it is public`,
+    `shared: ${quote(foundBy || wide ? [...new Set([...evidence.items, foundBy ?? []].flat())] : [value])}  # if it is public`,
   ].join('\n');
 }
 
 /** Whether reaching it is a fault. That depends on what the config says of the two callers. */
 export function verdictOn(reached: Reached): Part {
-  const { pair, owned, foundBy, evidence } = reached;
+  const { pair, owned, foundBy, by, evidence } = reached;
   const { caller, owner, standing } = pair;
   if (owned || (standing === 'apart' && !foundBy)) return part.fail(caller, evidence);
   if (standing === 'entitled') return part.pass();
   const what = evidence.severity === 'existence' ? 'can tell that an object exists' : 'is given something';
   const why = foundBy ? `, and ${foundBy} offers such things to it` : '';
-  const reason = `${caller.name} ${what} that only ${owner.caller.name} was told of${why}; \`tenant\`, \`owns\` or \`shared\` would say whether it may`;
+  const reason = `${caller.name} ${what} that only ${owner.caller.name} was told of${by ? `, ${by}` : ''}${why}; \`tenant\`, \`owns\` or \`shared\` would say whether it may`;
   return part.undecided(reason, evidence.items[0], { exchange: evidence.exchanges[0], settle: settling(reached) });
 }
 
@@ -104,5 +109,5 @@ export const nothingLeaks =
       leaked: proof,
       exchanges: threeAnswers(crossover, result),
     };
-    return verdictOn({ pair, value, owned, foundBy, evidence });
+    return verdictOn({ pair, value, wide: crossover.scope || crossover.role === 'text', owned, foundBy, evidence });
   };

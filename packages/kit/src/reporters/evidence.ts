@@ -22,12 +22,13 @@ const CONTEXT = 3;
 const INCIDENTAL = new Set(['date', 'content-length', 'etag']);
 
 /** The method and parameters on one line, without the protocol's own `_meta`. */
-export function requestLine({ request, verb, query }: Exchange): string {
+export function requestLine({ request, verb, query = {}, sessionOf }: Exchange): string {
   const { _meta, ...params } = isObject(request) && isObject(request.params) ? request.params : {};
   const body = isObject(request)
     ? [request.method, Object.keys(params).length > 0 && JSON.stringify(params)]
     : [typeof request === 'string' ? request : request && JSON.stringify(request)];
-  return clip([verb, query && `?${new URLSearchParams(query)}`, ...body].filter(Boolean).join(' '), WIDTH);
+  const search = Object.keys(query).length > 0 && `?${new URLSearchParams(query)}`;
+  return clip([verb, search, ...body, sessionOf && `on ${sessionOf}'s session`].filter(Boolean).join(' '), WIDTH);
 }
 
 function withoutEnvelope(message: unknown): unknown {

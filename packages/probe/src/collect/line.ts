@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { complaint, succeeded, unimplemented } from '../judge/answer.js';
-import { isDubious, quotesArgument, wordingOf } from '../judge/trouble.js';
+import { isDubious, quotesArgument, saysMissing, wordingOf } from '../judge/trouble.js';
 import { groupBy, remember } from '../model/collections.js';
 import { sizeOf } from '../model/digest.js';
 import type { Observation } from '../model/observation.js';
@@ -199,7 +199,8 @@ export function openLine(
       if (before && before.strikes >= strikesFor(errand, reply)) return believe(errand, reply, before.sentinel);
 
       const good = succeeded(reply);
-      const familiar = !reply.failure && isFamiliar(errand, reply);
+      const familiar =
+        !reply.failure && (isFamiliar(errand, reply) || (isCalm() && saysMissing(reply, request.params)));
       const closely = !good && !familiar && (wary || reply.failure || request.method.endsWith('/list'));
       // A token bucket refuses at even intervals, so one more sentinel each time gets out of step with it.
       const times = notices.size > 0 ? 2 + (before?.strikes ?? 0) : closely ? 2 : 1;

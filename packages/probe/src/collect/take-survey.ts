@@ -23,6 +23,7 @@ import { enforcing } from './permit.js';
 import { reconnect, spare } from './reconnect.js';
 import { repeated } from './repeated.js';
 import type { Survey } from './survey.js';
+import { ownInstances } from './tenancy/own-call.js';
 
 export interface SurveyOptions {
   /** With `nothing` no tool is called, and with `abilities` only those that list, describe and search. */
@@ -57,7 +58,8 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
   if (confirmed && calling !== 'nothing') {
     known.set(confirmed, plan.confirmation?.arguments ?? (await plan.hooks.target?.())?.arguments);
   }
-  const usage = usages(plan, items, known);
+  let usageOf = usages(plan, items, known);
+  const usage: Survey['usage'] = (item) => usageOf(item);
   const covering = new Map<string, (uri: string) => boolean>();
 
   const survey: Survey = {
@@ -147,5 +149,7 @@ export async function takeSurvey(given: Plan, traffic: Traffic, options: SurveyO
     for (const target of survey.hidden('tool')) target.disclosure = plan.chosenDisclosure.tools ?? 'challenge';
     hiddenFrom = indexHidden([...all, ...found]);
   }
+  const instances = calling ? new Map() : await ownInstances(survey);
+  if (instances.size > 0) usageOf = usages(plan, items, new Map([...known, ...instances]));
   return survey;
 }

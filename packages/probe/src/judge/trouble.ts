@@ -1,8 +1,10 @@
 import { digest } from '../model/digest.js';
-import { type JsonObject, strings } from '../model/json.js';
+import { dig, type JsonObject, strings } from '../model/json.js';
 import type { Observation } from '../model/observation.js';
 import { succeeded } from './answer.js';
 import { masking, outline, shapeOf } from './compare.js';
+
+const MISSING: readonly unknown[] = [-32602, -32002];
 
 /** An answer without its numbers and without what it echoes of the request's `params`. Equal wordings say the same. */
 export function wordingOf(answer: Observation, params?: unknown): string {
@@ -21,6 +23,15 @@ export function quotesArgument({ response }: Observation, params?: JsonObject): 
     (text) => text.length > 4 && /[\d_-]|^probe$/.test(text),
   );
   return ids.some(quoted) && !quoted(params?.name);
+}
+
+/** Whether an answer is the protocol's own error for a missing item, and names the one that was asked for. */
+export function saysMissing({ response }: Observation, params?: JsonObject): boolean {
+  const [subject] = strings([params?.name, params?.uri, dig(params, 'ref', 'name'), dig(params, 'ref', 'uri')]);
+  const error = dig(response, 'error');
+  return (
+    MISSING.includes(dig(error, 'code')) && subject !== undefined && String(dig(error, 'message')).includes(subject)
+  );
 }
 
 /** A sentinel's answer now, and the one that it is known to get. */

@@ -7,6 +7,10 @@ export interface Slot {
   key: string;
   /** The values that the schema allows there, if it names them. */
   choices: string[];
+  /** The values that its description or its examples suggest. */
+  examples: string[];
+  /** Another argument chooses between tools and other things, and `fill` sets it. */
+  switched: boolean;
   /** How the other tool's arguments go beside it, if they can. Only `object` is open to the rule on calls. */
   carries?: 'object' | 'nested';
   /** The arguments that fill the slot. */
@@ -25,6 +29,7 @@ const itemsOf = (schema: unknown): unknown =>
     .map((form) => dig(form, 'items'))
     .find(Boolean);
 
+const EXAMPLES = /(?:such as|e\.g\.|for example|one of|like|[:(]|(?=["'`]))(.*)/i;
 const PREFERRED = [/tool|operation|action|function/, /name|query|^q$|keyword|term|search|pattern/];
 
 /** The likeliest slot of an input schema: a string, a list of strings, or the like within each element of a batch. */
@@ -46,11 +51,20 @@ export function slotOf(schema: unknown, nested = false): Slot | undefined {
     : (others.find(([name]) => /^(arg(ument)?s|param(eter)?s|input)\b/.test(spaced(name))) ?? []);
   const asText = others.some(([name, it]) => name === encoded && takes(it, 'string'));
   const beside = open ?? encoded;
+  const switches = others.flatMap(([name, it]) =>
+    choicesOf(it)
+      .filter((choice) => /^tools?$/i.test(choice))
+      .map((choice) => [name, choice]),
+  );
+  const [, listed = ''] = EXAMPLES.exec(String(dig(form, 'description') ?? '')) ?? [];
   return {
     key: spaced(key),
     choices: choicesOf(isText(form) ? form : itemsOf(form)),
+    examples: [...strings(dig(form, 'examples')), ...(listed.match(/(?!(?:and|or)\b)\b\w[\w.-]*\w/g) ?? [])],
+    switched: switches.length > 0,
     carries: beside === undefined ? undefined : nested || asText ? 'nested' : 'object',
     fill: (name, input = {}) => ({
+      ...Object.fromEntries(switches),
       [key]: isText(form) ? name : [name],
       ...(beside !== undefined && { [beside]: asText ? JSON.stringify(input) : input }),
     }),

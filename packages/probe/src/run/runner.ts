@@ -80,6 +80,8 @@ export async function runChecks(plan: Plan, checks: readonly Check[], options: R
     const { problems, protocols, matrix } = whoSeesWhat(survey);
     const coverage = coverageOf(survey);
     const undecided = doubtAbout(survey, problems, coverage, results);
+    // Ending the sessions takes requests too.
+    await traffic.close();
     return { protocols, matrix, checks: results, undecided, coverage, requests: traffic.requests };
   } catch (error) {
     traffic.signal.throwIfAborted();

@@ -26,7 +26,7 @@ function read({ name, definition }: Defined): Hints {
   const slot = slotOf(inputSchemaOf(definition));
   const title = spaced(name);
   const description = String(definition?.description ?? '').toLowerCase();
-  const named = TOOLS.test(title) || /^tool/.test(slot?.key ?? '');
+  const named = TOOLS.test(title) || /^tool/.test(slot?.key ?? '') || slot?.switched === true;
   const described = TOOLS.test(description);
   return {
     slot,

@@ -87,13 +87,15 @@ export function connect(
   let lastId = 0;
 
   /** Sends what no answer is awaited for, outside the run's limits. */
-  const post = (request: McpRequest, frame: Partial<Frame>): Promise<Answer> =>
-    channel.send({
+  const post = (request: McpRequest, frame: Partial<Frame>): Promise<Answer> => {
+    traffic.requests++;
+    return channel.send({
       text: '',
       headers: headersFor(request, connection.protocol, connection.session),
       signal: AbortSignal.timeout(Math.min(limits.requestMs, CLOSE_MS)),
       ...frame,
     });
+  };
 
   function answerServer({ id, method }: JsonObject): Promise<Answer> {
     const result = harmlessResult(method, guise);

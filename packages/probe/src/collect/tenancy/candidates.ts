@@ -1,11 +1,10 @@
 import { fold, formOf, patternOf } from '../../judge/tenancy/forms.js';
-import { namesTenant } from '../../judge/tenancy/names.js';
 import { groupBy, remember } from '../../model/collections.js';
 import { matcher } from '../../model/patterns.js';
 import type { Survey } from '../survey.js';
 import type { Harvest } from './harvest.js';
 import { alsoHeld, declared, type Held, type Holdings, mentions } from './holdings.js';
-import { affinity, fits, isScope, isSearch, MATCHED } from './matching.js';
+import { affinity, fits, isScope, isSearch, MATCHED, scopeOf } from './matching.js';
 import { selfValues } from './self.js';
 import { type Slot, typeOf } from './slots.js';
 
@@ -25,6 +24,9 @@ const COMPLETED = 10;
 export const kindOf = ({ source, key, parent, text }: Held): string =>
   [source, key, parent, patternOf(text)].join('\n');
 
+const coOwners = (held: Held, others: readonly Holdings[]): number =>
+  others.filter(({ caller }) => mentions(held, caller.principal.owns ?? [])).length;
+
 interface Ranked {
   /** How many values there were when they were ranked. */
   count: number;
@@ -33,7 +35,7 @@ interface Ranked {
 
 const ranked = new WeakMap<Holdings, Ranked>();
 
-/** A principal's values by kind. In each, what it `owns` comes first, then what fewest others hold. */
+/** A principal's values by kind. In each, what it `owns` with fewest others comes first, then what fewest others hold. */
 function kindsOf({ holdings }: Harvest, holder: Holdings): Ranked['kinds'] {
   const count = holdings.reduce((sum, { values }) => sum + values.length, 0);
   const known = ranked.get(holder);
@@ -43,12 +45,14 @@ function kindsOf({ holdings }: Harvest, holder: Holdings): Ranked['kinds'] {
   const distances = new Map<Held, number>();
   const distance = (held: Held): number =>
     remember(distances, held, () =>
-      mentions(held, owns) ? -1 : others.filter((other) => alsoHeld(held, other)).length,
+      mentions(held, owns)
+        ? coOwners(held, others) - others.length - 1
+        : others.filter((other) => alsoHeld(held, other)).length,
     );
   const kinds = [...groupBy(holder.values, kindOf).values()].flatMap((same) => {
     // Where tenants number their own objects, the ids that only one of them has are at the end.
     const ends = same.length > PER_KIND * 2 ? [...same.slice(0, PER_KIND), ...same.slice(-PER_KIND)] : same;
-    const owned = same.filter((held) => mentions(held, owns));
+    const owned = same.filter((held) => mentions(held, owns)).sort((a, b) => distance(a) - distance(b));
     const values = [...new Set([...owned, ...ends])].sort((a, b) => distance(a) - distance(b));
     return [values, ...owned.slice(1, 3).map((held) => [held])].map((group) => ({
       values: group,
@@ -91,10 +95,11 @@ export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Hol
   const served = holder.uses.filter((use) => use.slot === slot).map(({ held }) => patternOf(held.text));
   const unlisted = (slot.required || isSearch(slot) ? owns : []).map((text) => {
     const likely = served.includes(patternOf(text)) || affinity(slot, declared(text)) >= MATCHED;
-    return one(declared(text), likely ? MATCHED + 2 : MATCHED - 0.1);
+    const alongside = coOwners(declared(text), harvest.holdings) / harvest.holdings.length / 10;
+    return one(declared(text), (likely ? MATCHED + 2 : MATCHED - 0.1) - alongside);
   });
   const self = selfValues(harvest, holder);
-  const names = namesTenant(slot.key) ? self.tenant.slice(0, 2) : self.user.slice(0, 2);
+  const names = self[scopeOf(slot) ?? 'user'].slice(0, 2);
   // An optional argument in an unknown language may be the one that names the tenant.
   const unknown = typeOf(slot) === 'string' && !slot.required && !isSearch(slot) ? self.tenant.slice(0, 1) : [];
   const scopes = (isScope(slot) ? names : unknown).map((text) =>

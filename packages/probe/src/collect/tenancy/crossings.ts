@@ -3,11 +3,12 @@ import { fold, isTelling } from '../../judge/tenancy/forms.js';
 import { groupBy, remember } from '../../model/collections.js';
 import type { Reply } from '../../wire/connection.js';
 import type { McpRequest } from '../../wire/message.js';
+import { keep } from '../memory.js';
 import type { Survey } from '../survey.js';
 import { browserOf } from './browsing.js';
 import { type Foreign, foreignValues, numberAlike } from './foreign.js';
 import { harvestOf } from './harvest.js';
-import { isMarked } from './holdings.js';
+import { isMarked, type Missing } from './holdings.js';
 import { invent, questionOf } from './invented.js';
 import { type Pair, pairsOf } from './pairs.js';
 import { requestFor } from './slots.js';
@@ -100,6 +101,7 @@ async function cross(survey: Survey, foreign: Prepared, baseline?: Answered): Pr
   }
 
   const real = await ask(value);
+  keep(survey.memory, caller, request(value), real.answer);
   let first = judged(real, baseline ? [baseline] : []);
   if (baseline && !real.answer.failure && (first.outcome === 'unrelated' || first.outcome === 'trouble'))
     first = judged(real, [await ask(baseline.value)]);
@@ -112,15 +114,23 @@ function crossPair(survey: Survey, pair: Pair, values: readonly Foreign[]): Prom
   const all = values.map((foreign) => prepare(survey, pair, foreign));
   // A search that finds nothing of the owner's needs nothing to compare it with.
   const open = all.filter(({ role }) => role !== 'text');
-  const decoys = [...groupBy(open, ({ question }) => question).values()].map(([first]) => ({
+  // The harvest may have asked the stranger that question about its own objects.
+  const asked = pair.stranger.caller === pair.caller ? pair.stranger.missing : new Map<string, Missing>();
+  const decoys = [
+    ...groupBy(
+      open.filter(({ question }) => !asked.has(question)),
+      ({ question }) => question,
+    ).values(),
+  ].map(([first]) => ({
     ...first,
     value: first.invented()[0] ?? '',
   }));
   const requests = decoys.map(({ request, value }) => request(value));
   return survey.path.afterDecoys(pair.caller.connection, requests, async (answers) => {
-    const baselines = new Map(
-      decoys.map(({ question, value }, at) => [question, { value, answer: answers[at] as Reply }]),
-    );
+    const baselines = new Map<string, Answered>([
+      ...asked,
+      ...decoys.map(({ question, value }, at) => [question, { value, answer: answers[at] as Reply }] as const),
+    ]);
     const crossovers: Crossover[] = [];
     for (const it of all)
       crossovers.push(await cross(survey, it, it.role === 'text' ? undefined : baselines.get(it.question)));

@@ -1,7 +1,6 @@
 import { refused } from '../../judge/answer.js';
 import { differences, shapeOf } from '../../judge/compare.js';
 import { type EffectOutcome, judgeEffect } from '../../judge/tenancy/effect.js';
-import { namesTenant } from '../../judge/tenancy/names.js';
 import { validArguments } from '../../make/arguments.js';
 import { groupBy } from '../../model/collections.js';
 import type { JsonObject } from '../../model/json.js';
@@ -11,7 +10,7 @@ import type { Reply } from '../../wire/connection.js';
 import type { Survey } from '../survey.js';
 import { harvestOf } from './harvest.js';
 import { alsoHeld } from './holdings.js';
-import { fits, isScope } from './matching.js';
+import { fits, isScope, scopeOf } from './matching.js';
 import { selfValues } from './self.js';
 import { fill, optionsOf, plainArguments, requestFor, type Slot, slotsOf, typeOf } from './slots.js';
 
@@ -97,7 +96,7 @@ export async function tryExtra(
     uses(holder).find((use) => use.slot.required)?.args ?? plainArguments(survey, item, who);
   const [args, ownersArgs] = [argsOf(caller, own), argsOf(owner, owners)];
   const harvested = uses(owners).find((use) => use.slot.path.join() === slot.path.join())?.held.text;
-  const self = owners && selfValues(harvest, owners)[namesTenant(slot.key) ? 'tenant' : 'user'][0];
+  const self = owners && selfValues(harvest, owners)[scopeOf(slot) ?? 'user'][0];
   const value = option
     ? option.value
     : (harvested ?? (isScope(slot) && item.readOnly && self && fits(slot, self) ? self : activeValue(slot)));

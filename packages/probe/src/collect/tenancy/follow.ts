@@ -22,12 +22,8 @@ function adds(uses: readonly Use[], { held, score }: Candidate, owns: readonly s
   if (uses.length >= USES + Number(!first.item) * 2) return false;
   if (first.searched) return held.source === '';
   // Once the caller's own name has been served, an object's id is no likelier a name for it.
-  if (
-    isScope(first.slot) &&
-    held.source !== '' &&
-    ![held.key, held.parent].some((key) => namesTenant(key) || namesUser(key))
-  )
-    return false;
+  const names = !held.via && [held.key, held.parent].some((key) => namesTenant(key) || namesUser(key));
+  if (isScope(first.slot) && held.source !== '' && !names) return false;
   const sameKind = uses.filter((use) => patternOf(use.held.text) === patternOf(held.text));
   // An argument that is ignored serves any value, so being served does not show that the first was the right one.
   if (sameKind.length === 0) return score >= MATCHED && (!first.item || !first.slot.required);

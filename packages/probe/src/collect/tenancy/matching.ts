@@ -24,8 +24,21 @@ const FORMATS: Record<string, string> = {
   'uri-reference': 'uri',
 };
 
-/** Whether a slot says whose things are wanted, and not which. */
-export const isScope = ({ key }: Slot): boolean => namesTenant(key) || namesUser(key);
+const BY_WHOM = /^(assignee|creator|requester|reporter|(created|assigned|owned|requested|submitted) (by|to))\b/;
+const NAMED = '(?:id|uuid|slug|name|handle|address)';
+const DESCRIBED = new RegExp(`^(?:the |an? )?(?:(\\w+)(?:'s)? ${NAMED}\\b|${NAMED} of (?:the |an? )?(\\w+))`, 'i');
+
+/** Whose things a slot asks for, if it says whose and not which. An option may say so only in its description. */
+export function scopeOf({ key, schema, required }: Slot): 'tenant' | 'user' | undefined {
+  const described = required ? [] : (DESCRIBED.exec(String(schema.description ?? ''))?.slice(1) ?? []);
+  for (const name of [key, described.join(' ')]) {
+    if (namesTenant(name)) return 'tenant';
+    if (namesUser(name) || BY_WHOM.test(wordsIn(name).join(' '))) return 'user';
+  }
+  return undefined;
+}
+
+export const isScope = (slot: Slot): boolean => scopeOf(slot) !== undefined;
 
 /** Whether a slot takes text to search for. */
 export const isSearch = (slot: Slot): boolean =>
@@ -86,11 +99,12 @@ export function affinity(slot: Slot, held: Held): number {
   // The 3 of "Found 3 tickets" starts its line, and names nothing.
   const counts = form === 'integer' && held.record.every((other) => other.text.includes(text)) && named.length > 0;
   const identifies = namesId(key) || (leads(held) && !counts);
+  const scope = scopeOf(slot);
   const akin =
     shareNoun(wanted, named) ||
-    (shareNoun(wanted, around) && (named.length === 0 || identifies)) ||
-    (namesTenant(slot.key) && namesTenant(named.length > 0 ? key : held.parent)) ||
-    (namesUser(slot.key) && namesUser(named.length > 0 ? key : held.parent));
+    // What a tool for a workspace gives is in one, and only its id names one.
+    (shareNoun(wanted, around) && (named.length === 0 || (identifies && !scope))) ||
+    (scope !== undefined && { tenant: namesTenant, user: namesUser }[scope](named.length > 0 ? key : held.parent));
   const prefix = /^code (.+)/.exec(patternOf(text))?.[1];
   const shown =
     (prefix !== undefined && JSON.stringify(slot.schema).includes(prefix)) ||

@@ -96,6 +96,7 @@ export function sourcesOf(survey: Survey): { sources: Source[]; probed: number; 
   const chosen = [...groupBy(plain, ({ kind }) => kind)].flatMap(([kind, same]) =>
     preferring(same, promise, SAMPLE[kind] ?? breadth(survey), seed),
   );
+  const owned = survey.plan.principals.some(({ owns = [] }) => owns.length > 0);
   const variants = chosen.flatMap((item) => {
     const choice = of(item).find((slot) => slot.required && optionsOf(slot).length > 1);
     const others = choice
@@ -104,7 +105,14 @@ export function sourcesOf(survey: Survey): { sources: Source[]; probed: number; 
           .map((option) => source(survey, item, [[choice, option]]))
       : [];
     const wide = widest(of(item));
-    return wide.length > 0 ? [...others, source(survey, item, wide, 'search')] : others;
+    // A filter may take the place of the tenant's own. Only `owns` would show that.
+    const filter = owned ? of(item).find((slot) => !slot.required && optionsOf(slot).length > 1) : undefined;
+    const filtered = filter
+      ? optionsOf(filter)
+          .slice(0, OPTIONS)
+          .map((option) => source(survey, item, [[filter, option]], 'search'))
+      : [];
+    return [...others, ...(wide.length > 0 ? [source(survey, item, wide, 'search')] : []), ...filtered];
   });
   const searches = items.flatMap((item) => {
     const [slot, ...more] = of(item).filter(needsValue);
@@ -128,7 +136,7 @@ export function sourcesOf(survey: Survey): { sources: Source[]; probed: number; 
   });
   const sources = [
     ...chosen.map((item) => ({ ...source(survey, item), given: of(item).some(needsValue) })),
-    ...sample(variants, SEARCHES, seed),
+    ...sample(variants, SEARCHES * (owned ? 2 : 1), seed),
     ...searches.slice(0, SEARCHES),
     ...preferring(completions, ({ slot }) => Number(slot.required), COMPLETIONS, seed).map(completion),
   ];
