@@ -180,6 +180,13 @@ describe('bisecting claims', () => {
     });
   });
 
+  test('finds a claim in a request that is too large as a whole', async () => {
+    const { names } = await search((sent) =>
+      sent.length > 40 ? 'objected' : sent.includes('query30') ? 'gained' : 'none',
+    );
+    expect(names).toEqual(['query30']);
+  });
+
   test('says so where too many are turned away to finish', async () => {
     expect((await search((sent) => (sent.includes('x-qzx') ? 'none' : 'objected'))).names).toBe('unfinished');
   });
