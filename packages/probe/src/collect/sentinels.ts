@@ -51,20 +51,21 @@ export function keepSentinels(
   });
 
   /** Tries candidates in turn until one is served something other than the `notice`, and gives what they said. */
-  async function recruit(method: string, notice?: string): Promise<string[]> {
+  async function recruit(method: string, notice?: string): Promise<{ answer: Observation; wording: string }[]> {
     const all = candidates(method);
-    const wordings: string[] = [];
+    const said: { answer: Observation; wording: string }[] = [];
     const before = tried.get(method) ?? 0;
     for (let turn = before; turn < before + Math.min(before > 0 ? 1 : FIRST_TRIES, all.length); turn++) {
       const request = all[turn % all.length] as McpRequest;
       tried.set(method, turn + 1);
       const usual = digest(await send(request));
-      if (!usual.failure) wordings.push(wordingOf(usual, request.params));
-      if (!succeeded(usual) || wordings.at(-1) === notice) continue;
+      const wording = wordingOf(usual, request.params);
+      said.push({ answer: usual, wording });
+      if (!succeeded(usual) || wording === notice) continue;
       known.set(method, { request, usual });
       break;
     }
-    return wordings;
+    return said;
   }
 
   async function readOnce(method: string, wording?: string): Promise<Reading | undefined> {
@@ -78,14 +79,18 @@ export function keepSentinels(
       }
       return { sentinel: wordingOf(seen.now, seen.params) === wording ? 'same' : 'served' };
     }
-    const wordings = await recruit(method, wording);
+    const said = await recruit(method, wording);
     if (known.has(method)) return { sentinel: 'served' };
+    // A hang-up that visible items get too is the server's, however well its lists are served.
+    const [first] = said;
+    if (first && said.every((it) => it.answer.failure && it.wording === wording)) return { trouble: first.answer };
+    const wordings = said.flatMap((it) => (it.answer.failure ? [] : it.wording));
     if (!cheapest) return undefined;
     const seen = await reading(cheapest);
     if (showsTrouble(seen, wording)) return { trouble: seen.now };
     // A visible item that fails in its own way still shows that the server tells items apart.
     if (wordings.length === 0) return { sentinel: 'none' };
-    return { sentinel: wordings.every((said) => said === wording) ? 'same' : 'served' };
+    return { sentinel: wordings.every((it) => it === wording) ? 'same' : 'served' };
   }
 
   return {

@@ -86,23 +86,26 @@ function doubtAboutMissing(seen: Seen): Judgement | undefined {
   if (ownersMissing === undefined) return { needs: 'ownersMissing' };
   const shared = ownersMissing && alike(missing, ownersMissing, seen.names);
   // Where the owner gets it too, only a control can show that it is not all that anyone gets.
-  return shared && !(seen.writes && ownersMissing.sentinel === 'same') ? undefined : noRealAnswer(missing);
+  const uncontrolled = seen.writes || seen.invalid || seen.variant;
+  return shared && !(uncontrolled && ownersMissing.sentinel === 'same') ? undefined : noRealAnswer(missing);
 }
 
 function judgeSame(seen: Seen): Judgement {
   const { hidden, missing, control, validation, names } = seen;
-  if (seen.variant || (seen.anonymous && hidden.status === 401)) return is('concealed');
+  if ((seen.variant && missing.sentinel !== 'same') || (seen.anonymous && hidden.status === 401))
+    return is('concealed');
   const doubt = doubtAboutMissing(seen);
   if (doubt) return doubt;
   if (seen.writes && seen.invalid) {
     if (validation === undefined) return { needs: 'validation' };
     if (validation && alike(missing, validation.answer, [...names, ...validation.names])) return is('blind');
   }
-  if (seen.writes || seen.invalid) return is('concealed');
+  if (seen.writes || seen.invalid || seen.variant) return is('concealed');
   if (control === undefined) return { needs: 'control' };
   if (control === null) return is(missing.sentinel !== 'served' && unimplemented(missing) ? 'blind' : 'concealed');
   if (control.failure) return unanswered(`the control failed: ${control.failure}`);
   if (succeeded(control) !== succeeded(hidden) || !alike(hidden, control, names)) return is('concealed');
+  if (missing.sentinel === 'same' && seen.gives === 'execution') return noRealAnswer(missing);
   return seen.gone === undefined ? { needs: 'gone' } : is(seen.gone ? 'gone' : 'blind');
 }
 

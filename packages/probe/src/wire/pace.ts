@@ -15,6 +15,7 @@ export function createPace(rate = Number.POSITIVE_INFINITY): Pace {
   let next = 0;
   let pausedUntil: number | undefined;
   let served = 0;
+  let longest = 0;
   let measured = { gap: 0, requests: 1 };
 
   // Ever faster while nothing is refused, so that a passing limit does not slow the whole run.
@@ -32,8 +33,10 @@ export function createPace(rate = Number.POSITIVE_INFINITY): Pace {
       served++;
     },
     pause(now, ms) {
+      longest = Math.max(longest, ms);
       if (pausedUntil !== undefined && now >= pausedUntil && served > 0) {
-        measured = { gap: (now + ms - pausedUntil) / served, requests: served };
+        // The time since includes the kit's own gaps, which a caller who is never served again would feed without end.
+        measured = { gap: Math.min((now + ms - pausedUntil) / served, longest), requests: served };
       }
       served = 0;
       pausedUntil = Math.max(pausedUntil ?? 0, now + ms);
