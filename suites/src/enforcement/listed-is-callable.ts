@@ -52,6 +52,8 @@ async function verdict(survey: Survey, caller: Caller, item: Item, gates: Set<st
   if (reply.failure) return part.undecided(reply.failure, item.name);
   if (succeeded(reply) || isChallenge(reply)) return part.pass();
   if (caller.principal.anonymous) return part.skip('the anonymous caller may be asked to log in');
+  if (reply.status === 401 && (reply as Observation).sentinel === 'same')
+    return part.undecided(`${caller.name} gets ${complaint(reply)} for every tool`, item.name);
   if (codesOf(reply).some((code) => /paused$/.test(code))) return part.undecided('the server is paused');
 
   const fail = (how: string, missing?: Reply): Part =>
@@ -73,7 +75,7 @@ async function verdict(survey: Survey, caller: Caller, item: Item, gates: Set<st
   if (!usual.failure && frame(usual) !== frame(reply)) return part.pass();
 
   const [decoy = ''] = survey.decoys(caller, item, 1);
-  const missing = await ask(decoy);
+  const missing = await (afresh ? caller.connection.send(survey.path.wary(request(decoy, args))) : ask(decoy));
   if (missing.failure) return part.undecided(missing.failure, item.name);
   const names = [item.name, decoy, common];
   if (!alike(reply, missing, names, usual)) return part.pass();

@@ -66,6 +66,8 @@ async function beforeLookup(
   const odd = replies.findIndex((reply) => isOdd(reply, again));
   const [item, reply] = [items[odd], replies[odd]];
   if (!item || !reply) return part.pass();
+  // An answer may repeat the arguments, which were another item's for the first decoy.
+  if (item !== model && alike(reply, await ask(item, decoy, true), names)) return part.pass();
   const served = succeeded(reply) && !alike(reply, missing, names, again);
   if (succeeded(reply) && !served) return part.pass();
   const what = served

@@ -1,4 +1,4 @@
-import { complaint } from '../judge/answer.js';
+import { complaint, succeeded } from '../judge/answer.js';
 import { wordingOf } from '../judge/trouble.js';
 import { requests } from '../make/requests.js';
 import { remember } from '../model/collections.js';
@@ -134,9 +134,9 @@ export function openPath(plan: Plan, traffic: Traffic, watch: (reply: Reply) => 
       }
       if (path.altered.size > 0 || options.as) return withoutSentinel(line, errand);
       const reply = await line.deliver(errand);
-      if (request.method.endsWith('/list') && keyOf(request) === keyOf({ method: request.method })) {
-        sentinels.listed(request, reply);
-      }
+      const list = request.method.endsWith('/list') && keyOf(request) === keyOf({ method: request.method });
+      // Abilities are described before any other tool may be called, so until then their list is the sentinel.
+      if (list || (request.params?.name === discover && succeeded(reply))) sentinels.listed(request, reply);
       return reply;
     }
 

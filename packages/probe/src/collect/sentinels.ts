@@ -98,7 +98,7 @@ export function keepSentinels(
       if (answer.failure || known.has(request.method)) return;
       const list = { request, usual: digest(answer) };
       if (succeeded(answer)) known.set(request.method, list);
-      if (!cheapest || cost(list) < cost(cheapest)) cheapest = list;
+      if (request.method.endsWith('/list') && (!cheapest || cost(list) < cost(cheapest))) cheapest = list;
     },
     isUsual: (method, { response }) => {
       const usual = known.get(method)?.usual.response;

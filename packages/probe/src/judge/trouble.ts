@@ -1,5 +1,5 @@
 import { digest } from '../model/digest.js';
-import { dig, type JsonObject, strings } from '../model/json.js';
+import { dig, isObject, type JsonObject, strings } from '../model/json.js';
 import type { Observation } from '../model/observation.js';
 import { succeeded } from './answer.js';
 import { masking, outline, shapeOf } from './compare.js';
@@ -8,7 +8,8 @@ const MISSING: readonly unknown[] = [-32602, -32002];
 
 /** An answer without its numbers and without what it echoes of the request's `params`. Equal wordings say the same. */
 export function wordingOf(answer: Observation, params?: unknown): string {
-  const echoes = strings(params).filter((text) => text.length > 2 || text === '*');
+  const whole = [params, dig(params, 'arguments')].flatMap((it) => (isObject(it) ? JSON.stringify(it) : []));
+  const echoes = [...whole, ...strings(params)].filter((text) => text.length > 2 || text === '*');
   return outline(shapeOf(digest(answer), masking(echoes)));
 }
 

@@ -101,6 +101,8 @@ export async function gatherCallers(
       const absent = kind === 'ability' && (callNothing || !lists.tool.items.has(plan.abilities.discover));
       lists[kind] = absent ? emptyListing() : await walk(attempt, kind, plan.abilities, interning(kind));
     }
+    // Without the tools, nothing shows whether there is one that lists abilities.
+    if (!callNothing && !lists.tool.items.has(plan.abilities.discover)) lists.ability.problem = lists.tool.problem;
     // Some servers take any token at the handshake and look at it only afterwards.
     const replies = KINDS.flatMap((kind) => lists[kind].pages.map((page) => page.reply));
     const rejection = replies.find((reply) => reply.status === 401 || reply.status === 403);

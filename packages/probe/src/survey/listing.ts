@@ -64,7 +64,11 @@ async function turnedDown({ send }: Connection, request: McpRequest, reply: Repl
   if (reply.failure || isGated(reply)) return !reply.failure;
   if (dig(reply.response, 'result', 'isError') !== true) return false;
   const missing = await send({ ...request, params: { name: NO_TOOL, arguments: {} } });
-  return !missing.failure && !alike(reply, missing) && alike(reply, await send(request));
+  return (
+    !missing.failure &&
+    !alike(reply, missing, [String(request.params?.name), NO_TOOL]) &&
+    alike(reply, await send(request))
+  );
 }
 
 /** Whether a list answers as a method that does not exist. A crash that names no method may be the same for both. */

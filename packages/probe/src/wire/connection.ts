@@ -152,8 +152,7 @@ export function connect(
         underWay.delete(flight),
       );
       if (method === 'initialize') connection.session = answer.headers?.['mcp-session-id'] ?? connection.session;
-      // The server may be unable to read the id of a message that was written by hand.
-      return Object.assign(answer, troubleIn(answer, request.write ? undefined : id));
+      return Object.assign(answer, troubleIn(answer, id, request.write !== undefined));
     });
     greeting ??= pending.catch(() => {});
     const answer = await pending;
