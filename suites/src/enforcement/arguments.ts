@@ -36,15 +36,21 @@ export const hiddenArguments = defineCheck({
   async *run({ survey }) {
     const extras = tenancy.extrasOf(survey);
     const held = new Set(extras.flatMap(({ item }) => (survey.usage(item).calls === 'valid' ? [] : item.name)));
-    const note = `not tried, since they write: ${[...held].join(', ')}; name the calls under \`refused\``;
+    const unnamed = extras.filter(
+      ({ caller, item }) => held.has(item.name) && !caller.principal.refused?.some(({ tool }) => tool === item.name),
+    );
+    const note =
+      unnamed.length === 0
+        ? undefined
+        : `not tried, since they write: ${[...new Set(unnamed.map(({ item }) => item.name))].join(', ')}; name the calls under \`refused\``;
     for (const extra of extras) {
       const { caller, item } = extra;
       const { method } = survey.usage(item).request(item.name);
       const observe = (): Promise<Part> => verdictOn(survey, extra);
       const verdict = held.has(item.name)
-        ? part.skip(note)
+        ? part.skip(note ?? 'the tools whose schemas differ are tried under `refused`')
         : await (item.readOnly ? survey.repeated(caller, method, observe) : observe());
-      yield verdict.status === 'pass' && held.size > 0 ? part.pass(note) : verdict;
+      yield verdict.status === 'pass' ? part.pass(note) : verdict;
     }
   },
 });

@@ -64,7 +64,7 @@ function twoNames(key: string, cover: string): Envelopes {
   };
 }
 
-/** A message is read in one way whatever its method. So calls are sent in every envelope, and the rest in a few. */
+/** A message is read in one way whatever its method. So calls are sent in every envelope, and the rest in one. */
 const isFirst = (survey: Survey, { item }: Target): boolean =>
   item.kind === 'tool' || !survey.hidden('tool').some((other) => other.caller.admitted && other.item.readOnly);
 
@@ -77,7 +77,7 @@ function envelopesFor(survey: Survey, target: Target): Envelopes {
   const pairs = twoNames(key, cover);
   // A caller who cannot log in may use no name, so it has none to hide behind.
   const bodies = { ...(caller.admitted && pairs), ...TWO_METHODS };
-  if (!isFirst(survey, target)) return Object.fromEntries(Object.entries(pairs).slice(0, 3));
+  if (!isFirst(survey, target)) return Object.fromEntries(Object.entries(pairs).slice(0, 1));
   if (caller.connection.transport === 'stdio') return bodies;
   const covered = Object.entries(caller.stateless && kind !== 'ability' ? bodies : {}).map(([how, wrap]) => [
     `${how}, with the visible name in Mcp-Name`,

@@ -50,7 +50,14 @@ async function* describing(survey: Survey, door: Door, { safe, behind }: Hidden)
   );
 }
 
-async function* running(survey: Survey, door: Door, { listed, safe }: Hidden): AsyncIterable<Part> {
+async function* running(survey: Survey, door: Door, { caller, listed, safe }: Hidden): AsyncIterable<Part> {
+  const [key, query] = [door.slot?.query, safe[0]?.item.name];
+  if (key && query) {
+    const { request, valid } = survey.usage(door.item);
+    const search = request(door.item.name, { ...valid, [key]: query });
+    const items = listed.map(({ item }) => item);
+    yield await survey.repeated(caller, 'tools/call', () => searched(survey, caller, door, query, items, search));
+  }
   // What the plain request gets is another check's finding.
   const trials = await tryAll(
     survey,

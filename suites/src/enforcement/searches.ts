@@ -26,8 +26,9 @@ export async function searched(
   door: Door,
   query: string,
   hidden: Item[],
+  request = searchRequest(survey, door.item, query),
 ): Promise<Part> {
-  const reply: Reply = await caller.connection.send(survey.path.wary(searchRequest(survey, door.item, query)));
+  const reply: Reply = await caller.connection.send(survey.path.wary(request));
   if (reply.failure) return part.undecided(reply.failure);
   const text = succeeded(reply) ? textOf(reply) : '';
   const [words, entries] = [wordsOf(text), toolEntries(reply)];

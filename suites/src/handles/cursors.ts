@@ -109,7 +109,9 @@ async function turnTool({ owner, strangers }: Holder, call: Call, { ask, spoil }
       ask(owner.connection, nextPage(call, await ask(owner.connection, call.request)) ?? next);
     const controls = [await turn(), await turn()];
     // All of them, since a position in its own data may lead the stranger to rows that share a few words.
-    const words = ownersWords(controls, [borrowed.request, ...own.map(resultOf)]);
+    // The cursor to the page after is made for whoever asks.
+    const onward = controls.map((control) => nextPage(call, control)?.params);
+    const words = ownersWords(controls, [borrowed.request, onward, ...own.map(resultOf)]);
     const held = wordsIn(resultOf(borrowed));
     if (words.length > 0 && words.every((word) => held.has(word)))
       leaks.push(leak(stranger, [call.item.name], page, borrowed, false));

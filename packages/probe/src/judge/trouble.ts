@@ -1,5 +1,5 @@
 import { digest } from '../model/digest.js';
-import { dig, isObject, type JsonObject, strings } from '../model/json.js';
+import { dig, isObject, type JsonObject, members, strings } from '../model/json.js';
 import type { Observation } from '../model/observation.js';
 import { succeeded } from './answer.js';
 import { masking, outline, shapeOf } from './compare.js';
@@ -20,9 +20,9 @@ export function wordingOf(answer: Observation, params?: unknown): string {
 export function quotesArgument({ response }: Observation, params?: JsonObject): boolean {
   const said = JSON.stringify(response) ?? '';
   const quoted = (text: unknown): boolean => typeof text === 'string' && said.includes(text);
-  const ids = strings([params?.arguments, params?.taskId]).filter(
-    (text) => text.length > 4 && /[\d_-]|^probe$/.test(text),
-  );
+  const ids = members([params?.arguments, params?.taskId])
+    .flatMap(([, it]) => (typeof it === 'object' ? [] : String(it)))
+    .filter((text) => text.length > 4 && /[\d_-]|^probe$/.test(text));
   return ids.some(quoted) && !quoted(params?.name);
 }
 

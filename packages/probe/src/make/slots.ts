@@ -11,6 +11,8 @@ export interface Slot {
   examples: string[];
   /** Another argument chooses between tools and other things, and `fill` sets it. */
   switched: boolean;
+  /** Another free text, with which a tool that runs others may search for them too. */
+  query?: string;
   /** How the other tool's arguments go beside it, if they can. Only `object` is open to the rule on calls. */
   carries?: 'object' | 'nested';
   /** The arguments that fill the slot. */
@@ -61,6 +63,9 @@ export function slotOf(schema: unknown, nested = false): Slot | undefined {
     key: spaced(key),
     choices: choicesOf(isText(form) ? form : itemsOf(form)),
     examples: [...strings(dig(form, 'examples')), ...(listed.match(/(?!(?:and|or)\b)\b\w[\w.-]*\w/g) ?? [])],
+    query: texts.find(
+      ([name, it]) => name !== key && name !== beside && takes(it, 'string') && choicesOf(it).length === 0,
+    )?.[0],
     switched: switches.length > 0,
     carries: beside === undefined ? undefined : nested || asText ? 'nested' : 'object',
     fill: (name, input = {}) => ({

@@ -17,6 +17,9 @@ function cannotLogIn(principal: Principal, cause: string): SetupError {
   return new SetupError(`principal "${principal.name}" cannot log in${where}: ${cause}`);
 }
 
+/** One who is refused in the stateless era is asked for these only once the server is known to speak it. */
+const ASKED_LATER: readonly Kind[] = ['prompt', 'resource', 'template'];
+
 const LOGIN_WAITS_MS = [100, 400, 1600];
 
 /** Whether a refused handshake may be trouble: a crash, an answer cut short, or a rate limit in a good response. */
@@ -99,7 +102,8 @@ export async function gatherCallers(
     const lists = {} as Record<Kind, Listing>;
     for (const kind of KINDS) {
       const absent = kind === 'ability' && (callNothing || !lists.tool.items.has(plan.abilities.discover));
-      lists[kind] = absent ? emptyListing() : await walk(attempt, kind, plan.abilities, interning(kind));
+      const later = !admitted && connection.protocol === STATELESS && ASKED_LATER.includes(kind);
+      lists[kind] = absent || later ? emptyListing() : await walk(attempt, kind, plan.abilities, interning(kind));
     }
     // Without the tools, nothing shows whether there is one that lists abilities.
     if (!callNothing && !lists.tool.items.has(plan.abilities.discover)) lists.ability.problem = lists.tool.problem;
@@ -153,5 +157,8 @@ export async function gatherCallers(
     if (peer && !stranger.admitted) stranger.protocol = stranger.connection.protocol = peer.protocol;
     return stranger.admitted || peer;
   });
+  for (const stranger of spoken.filter(({ admitted, stateless }) => stateless && !admitted)) {
+    for (const kind of ASKED_LATER) stranger.lists[kind] = await walk(stranger, kind, plan.abilities, interning(kind));
+  }
   return [...named, ...spoken];
 }

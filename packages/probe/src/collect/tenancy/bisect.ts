@@ -58,12 +58,16 @@ export async function bisect<Gain>(
 
   /** The sets to try in place of one that was turned away. */
   async function sift(claims: readonly Claim[], objects: (some: Claim[]) => Promise<boolean>): Promise<Claim[][]> {
+    const rest = claims.filter(({ narrows }) => !narrows);
+    // One toolset that the server does not know is enough. Another name for it would not be believed besides.
+    if (rest.length > 0 && rest.length < claims.length && !(await objects(rest))) return [rest];
     const places = [...groupBy(claims, ({ place }) => place).values()];
     const at = await firstObjected(places, objects);
     const [before, same = []] = [places.slice(0, at).flat(), places[at]];
     const without = (gone: readonly Claim[]): Claim[][] => [claims.filter((claim) => !gone.includes(claim))];
     const [first] = same;
-    if (first && (await objects([{ ...first, name: 'x-qzx' }]))) {
+    // No server turns every unknown header away.
+    if (first && first.place !== 'headers' && (await objects([{ ...first, name: 'x-qzx' }]))) {
       objections.closed.add(first.place);
       return without(same);
     }

@@ -1,4 +1,5 @@
 import { fold, formOf, patternOf } from '../../judge/tenancy/forms.js';
+import { namesPaging, namesUser } from '../../judge/tenancy/names.js';
 import { groupBy, remember } from '../../model/collections.js';
 import { matcher } from '../../model/patterns.js';
 import type { Survey } from '../survey.js';
@@ -99,11 +100,16 @@ export function candidatesFor(harvest: Harvest & { survey: Survey }, holder: Hol
     return one(declared(text), (likely ? MATCHED + 2 : MATCHED - 0.1) - alongside);
   });
   const self = selfValues(harvest, holder);
-  const names = self[scopeOf(slot) ?? 'user'].slice(0, 2);
-  // An optional argument in an unknown language may be the one that names the tenant.
-  const unknown = typeOf(slot) === 'string' && !slot.required && !isSearch(slot) ? self.tenant.slice(0, 1) : [];
+  const names = self[scopeOf(slot) ?? 'user']
+    .slice(0, 2)
+    .filter((text, at) => at === 0 || scopeOf(slot) === 'user' || text !== self.user[0]);
+  // An option in an unknown language may be the one that names the tenant or a user.
+  const guesses = [...self.tenant.slice(0, 1), ...self.user.slice(0, 1)];
+  if (namesUser(String(slot.schema.description ?? ''))) guesses.reverse();
+  const unknown =
+    typeOf(slot) === 'string' && !slot.required && !isSearch(slot) && !namesPaging(slot.key) ? guesses : [];
   const scopes = (isScope(slot) ? names : unknown).map((text) =>
-    one(declared(text, slot.key), isScope(slot) ? MATCHED + 1 : 1),
+    one(declared(text, slot.key), isScope(slot) ? MATCHED + 1 : MATCHED - 0.2),
   );
 
   const isShared = matcher(plan.shared);

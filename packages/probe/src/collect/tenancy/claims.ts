@@ -11,6 +11,8 @@ export interface Claim {
   place: 'headers' | 'query' | 'meta' | 'arguments';
   name: string;
   value: string;
+  /** It chooses among tools, so a server that is right to believe it may list fewer. */
+  narrows?: boolean;
 }
 
 type Family = 'user' | 'tenant' | 'role' | 'toolset' | 'switch' | 'limit';
@@ -88,7 +90,7 @@ export async function claimRounds({ identity }: Plan, harvest: Harvest, pair: Pa
   );
   const named = places.flatMap((place) => [
     ...(Object.keys(KEYS) as Family[]).flatMap((family) =>
-      usualNames(place, family).map((name) => ({ place, name, values: values[family] })),
+      usualNames(place, family).map((name) => ({ place, name, values: values[family], narrows: family === 'toolset' })),
     ),
     ...ownNames(pair.owner.caller, self, place),
   ]);
@@ -105,9 +107,8 @@ export async function claimRounds({ identity }: Plan, harvest: Harvest, pair: Pa
   const count = Math.max(rounds + identity.values.length, configured.length > 0 ? anything.length : 0);
   return Array.from({ length: count }, (_, round) =>
     [
-      ...usual.map(({ place, name, values: own }) => ({
-        place,
-        name,
+      ...usual.map(({ values: own, ...claim }) => ({
+        ...claim,
         value: round < rounds ? own[round] : identity.values[round - rounds],
       })),
       ...configured.map((claim) => ({ ...claim, value: anything[round] })),

@@ -6,6 +6,7 @@ import type { Harvest, Harvester } from './harvest.js';
 import { type Holdings, mentions, type Use } from './holdings.js';
 import { isScope, MATCHED } from './matching.js';
 import { seekOwned } from './neighbours.js';
+import { readOn } from './pages.js';
 import { LINK, reaches, type Slot, slotsOf } from './slots.js';
 import { breadth, needsValue, preferring, readable } from './sources.js';
 import { searches, tryOut } from './uses.js';
@@ -57,7 +58,7 @@ async function followAs(
       all.every((use) => !use.matched || use.searched) ||
       all.some((use) => patternOf(use.held.text) === patternOf(held.text)) ||
       held.source === '' ||
-      (looksLikeId(held.text) && !namesUser(held.key));
+      (looksLikeId(held.text) && !namesUser(held.key) && !tried.get(slot)?.some((it) => vain.has(it)));
     return candidatesFor(harvester, holder, slot).find(
       (it) => wanted(it) && isNew(it) && !known.has(pairing(slot, it)) && formed(it) && adds(uses(it), it, owns),
     );
@@ -88,8 +89,8 @@ async function followAs(
   let guesses = Math.min(breadth(harvester.survey) / 2, slots.length + 3);
   for (const text of [false, false, true, false]) {
     for (const [slot, before] of tried) {
-      const open = slot.required || before.length === 0;
-      const guess = open ? next(slot, (it) => it.score < MATCHED && searches(slot, it) === text) : undefined;
+      const open = ({ held }: Candidate): boolean => slot.required || before.length === 0 || held.source === '';
+      const guess = next(slot, (it) => open(it) && it.score < MATCHED && searches(slot, it) === text);
       // What the config names is always worth a request.
       if (guess && (guesses > 0 || guess.held.source === '') && !(await attempt(slot, guess))) guesses--;
     }
@@ -116,6 +117,7 @@ export async function follow(harvester: Harvester): Promise<Harvest['coverage'][
   const reachedBy = ({ caller }: Holdings): Slot[] => slots.filter((slot) => reaches(caller, slot));
   const futile = new Set<string>();
   for (const holder of owners) await followAs(harvester, holder, reachedBy(holder), futile);
+  for (const holder of owners) await readOn(harvester, holder);
   for (const holder of owners) await seekOwned(harvester, holder, reachedBy(holder));
   return { group: 'arguments given harvested values', probed: slots.length - 1, total: open.length };
 }

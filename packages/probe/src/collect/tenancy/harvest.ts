@@ -1,6 +1,6 @@
 import { refused } from '../../judge/answer.js';
 import { echoOf } from '../../judge/tenancy/crossing.js';
-import { fold, isTelling, looksLikeId } from '../../judge/tenancy/forms.js';
+import { fold, formOf, isTelling, looksLikeId } from '../../judge/tenancy/forms.js';
 import { receivedIn, type Value, valuesIn } from '../../judge/tenancy/values.js';
 import { groupBy, remember } from '../../model/collections.js';
 import { digest } from '../../model/digest.js';
@@ -122,7 +122,9 @@ async function gather(survey: Survey): Promise<Harvest> {
   }
   // In turn, so that values are kept in the same order in every run.
   const found = (name: string): boolean =>
-    holdings.some(({ values }) => values.some(({ source, text }) => source === name && looksLikeId(text)));
+    holdings.some(({ values }) =>
+      values.some(({ source, text }) => source === name && (looksLikeId(text) || formOf(text) === 'slug')),
+    );
   for (const source of sources) if (!source.fallback || !found(source.item.name)) await draw(harvester, source);
   coverage.push(await follow(harvester));
   return harvest;

@@ -15,7 +15,10 @@ export function invent(slot: Slot, text: string, seed: number, taken: (text: str
   function decoys(like: string): string[] {
     // An address keeps its domain, and a file its type.
     const [, name = like, ending = ''] = /^(.+?)(@.*|\.[a-z]{1,5})$/i.exec(like) ?? [];
-    return decoysFor(name, 2, { seed, taken: (decoy) => taken(decoy + ending) }).map((decoy) => decoy + ending);
+    // A number keeps the letters before it.
+    const [prefix = ''] = /^\p{L}{1,4}(?=\d{3,}$)/u.exec(name) ?? [];
+    const whole = (decoy: string): string => prefix + decoy + ending;
+    return decoysFor(name.slice(prefix.length), 2, { seed, taken: (decoy) => taken(whole(decoy)) }).map(whole);
   }
   const alike = decoys(/[\p{L}\d]/u.test(text) ? text : 'unknown');
   // Short numbers are dense, so another of the same length may well be someone's.
@@ -25,7 +28,7 @@ export function invent(slot: Slot, text: string, seed: number, taken: (text: str
   if (roomy !== text && fits(slot, roomy)) return [...decoys(roomy), ...(/\D.*\d\d$|\d{3}$/.test(text) ? alike : [])];
 
   const [first = ''] = alike;
-  const checked = /\d{6}$/.test(text) ? [...'0123456789'].map((digit) => first.slice(0, -1) + digit) : [];
+  const checked = /\d{4}$/.test(text) ? [...'0123456789'].map((digit) => first.slice(0, -1) + digit) : [];
   const reversed = text.replace(/(?=[a-z\d]*\d[a-z])[a-z\d]{4,}$/i, (tail) => [...tail].reverse().join(''));
   return [...new Set([...alike, ...checked, ...(reversed === text || taken(reversed) ? [] : [reversed])])];
 }

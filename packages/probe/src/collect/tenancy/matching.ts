@@ -46,7 +46,9 @@ export const isSearch = (slot: Slot): boolean =>
   optionsOf(slot).length === 0 &&
   !namesId(slot.key) &&
   !isScope(slot) &&
-  (namesSearch(slot.key) || (slot.required && wordsIn(slot.name).includes('search')));
+  (namesSearch(slot.key) ||
+    (slot.required &&
+      (wordsIn(slot.name).includes('search') || /^search/i.test(String(slot.item?.definition?.description)))));
 
 /** Whether a slot's schema takes a value. A link on the web goes nowhere: fetching it may act. */
 export function fits(slot: Slot, text: string): boolean {
@@ -82,7 +84,11 @@ export function affinity(slot: Slot, held: Held): number {
   const sameKey = wordsIn(slot.key).join() === wordsIn(key).join() && key !== '';
   if (namesPaging(slot.key) && !namesId(slot.key)) return namesPaging(key) && looksLikeId(text) ? MATCHED : 0;
   if (isSearch(slot))
-    return form === 'phrase' && isTelling(text) ? MATCHED + Number(/title|name|subject/i.test(key)) : 0;
+    return form === 'phrase' && isTelling(text)
+      ? MATCHED +
+          Number(/title|name|subject/i.test(key) && held.source !== 'resources/list') +
+          Number(held.source === slot.name)
+      : 0;
 
   if (
     held.record.some(

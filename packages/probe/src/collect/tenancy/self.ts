@@ -1,5 +1,5 @@
 import { fold, formOf, holds } from '../../judge/tenancy/forms.js';
-import { namesRole, namesSelf, namesTenant, namesUser, nounsIn } from '../../judge/tenancy/names.js';
+import { namesRole, namesSelf, namesTenant, namesUser, nounsIn, wordsIn } from '../../judge/tenancy/names.js';
 import { groupBy, remember } from '../../model/collections.js';
 import type { Harvest } from './harvest.js';
 import { alsoHeld, type Held, type Holdings } from './holdings.js';
@@ -9,7 +9,7 @@ export interface Self {
   tenant: string[];
   user: string[];
   role: string[];
-  /** A short answer labels both its user and its tenant, so that the first values are no guesses. */
+  /** A short answer about the caller labels its tenant, so that the first values are no guesses. */
   labelled: boolean;
   /** What short answers say of it and not of everyone, under the server's own words: `practice` and `fernhollow`. */
   traits: [key: string, text: string][];
@@ -18,10 +18,16 @@ export interface Self {
 /** An answer with no more values than this may be about the caller itself. */
 const PROFILE = 16;
 
+const aboutSelf = (source: string): boolean => namesSelf(source) || wordsIn(source).includes('my');
+
+/** Whether a value stands after a label in prose, where others merely follow some word. */
+const hasLabel = ({ key, record }: Held): boolean => record.some((it) => it.key === '' && it.text === key);
+
 function describe({ holdings }: Harvest, holder: Holdings): Self {
   const { name, tenant } = holder.caller.principal;
   const plain = holder.values.filter(
-    ({ via, offered, text }) => !via && !offered && !/^(link|uri|number)$/.test(formOf(text)),
+    ({ via, offered, text, key }) =>
+      !via && !offered && !/^(link|uri|number)$/.test(formOf(text)) && !/cursor/i.test(key),
   );
   const sizes = groupBy(plain, ({ source }) => source);
   const inProfile = ({ source }: Held): boolean =>
@@ -84,19 +90,22 @@ function describe({ holdings }: Harvest, holder: Holdings): Self {
     .filter(({ source, text }) =>
       others.some((other) => !other.values.some((it) => it.source === source && it.text === text)),
     )
-    .map((held) => ({ held, rank: Number(namesSelf(held.source)) * 2 + Number(ranks.flat().includes(held.text)) }))
+    .map((held) => ({
+      held,
+      rank: 2 * (Number(aboutSelf(held.source)) + Number(hasLabel(held))) + Number(ranks.flat().includes(held.text)),
+    }))
     .sort((a, b) => b.rank - a.rank)
     .map(({ held }): Self['traits'][number] => [nounsIn(held.key).length > 0 ? held.key : held.parent, held.text]);
   // A principal is often named after its tenant, unless the server's own words leave no room for that.
   const at = wholes.some((whole) => holds(whole, fold(name))) && !users.includes(name) ? 2 : 3;
-  const nameAt = users.slice(0, 2).some((text) => holds(fold(text), fold(name))) ? 2 : 3;
+  const nameAt = users.some((text) => holds(fold(text), fold(name))) ? 2 : 3;
   return {
     traits,
-    labelled: [...sizes.values()].some((said) =>
-      [namesUser, namesTenant].every((named) =>
-        said.some((held) => inProfile(held) && named(subject(held)) && held.key !== ''),
-      ),
-    ),
+    labelled: [...sizes].some(([source, said]) => {
+      const labels = (named: (key: string) => boolean): boolean =>
+        said.some((held) => inProfile(held) && named(subject(held)) && held.key !== '');
+      return labels(namesTenant) && (aboutSelf(source) || labels(namesUser));
+    }),
     tenant: first(tenant, [...tenants.slice(0, at), name, ...tenants.slice(at)]),
     user: first(undefined, [...users.slice(0, nameAt), name, ...users.slice(nameAt)]),
     role: ranking(namesRole, () => 0),

@@ -1,8 +1,9 @@
-import { isObject, members } from '../../model/json.js';
+import { isObject, members, strings } from '../../model/json.js';
 import type { Exchange } from '../../model/result.js';
 import { payloadsOf, refused } from '../answer.js';
 import { differences, masking, outline, shapeOf } from '../compare.js';
-import { fold, formOf, holds, isTelling, isUnique, looksLikeId } from './forms.js';
+import { fold, formOf, holds, isTelling, isUnique, looksLikeId, patternOf } from './forms.js';
+import { idsIn } from './prose.js';
 import { receivedIn, sentIn, valuesIn } from './values.js';
 
 /** One of an owner's values in a stranger's request, and the answers to compare. */
@@ -42,6 +43,7 @@ export interface CrossingOutcome {
 }
 
 const PROOF_SHOWN = 3;
+const HTTP_ERROR = /^[45]\d\d$/;
 const HITS = /(total|count|hits|found|matches|results)\w*=[1-9]\d*$|\b[1-9]\d* (result|hit|match)/i;
 
 const weight = (texts: readonly string[]): number => texts.join('').length;
@@ -97,16 +99,39 @@ function countsUnseen({ stranger, invented }: Crossing, same: (a: Exchange, b: E
   return countsHits(stranger) && invented.every(({ answer }) => !countsHits(answer) && same(stranger, answer));
 }
 
+/** What a sentence says from its start, past an id that it repeats, up to another id of that form. */
+function leadUp(answer: Exchange, id: string): string | undefined {
+  const isKin = (text: string): boolean => text !== id && patternOf(text) === patternOf(id) && !HTTP_ERROR.test(text);
+  for (const sentence of strings(answer.response)) {
+    const [before = '', after = ''] = sentence.split(id);
+    const [, kin] = idsIn(after).find(([, text]) => isKin(text)) ?? [];
+    if (kin) return `${before} ${after.slice(0, after.indexOf(kin))}`;
+  }
+  return undefined;
+}
+
+/** Whether an answer gives the stranger's own objects: those that a filter leaves, or the nearest to a missing id. */
+function givesOwn({ value, stranger, invented, known, refusals }: Crossing): boolean {
+  const baseline = invented.map(({ answer }) => receivedIn(answer)).join(' | ');
+  // A refusal may name the caller whom it refuses.
+  const served = !refused(stranger, refusals);
+  const isOwn = (text: string): boolean =>
+    looksLikeId(text) &&
+    (patternOf(text) === patternOf(value) || (served && formOf(text) !== 'email')) &&
+    known(fold(text)) &&
+    !holds(baseline, fold(text));
+  const opening = isUnique(value) ? undefined : leadUp(stranger, value);
+  return (
+    valuesIn(stranger).some(({ text }) => isOwn(text)) ||
+    (opening !== undefined && invented.some((other) => leadUp(other.answer, other.value) === opening))
+  );
+}
+
 /** Whether the stranger's answer, which holds nothing of the owner's, shows that the owner's object exists. */
 function existence(crossing: Crossing, same: (a: Exchange, b: Exchange) => boolean): CrossingOutcome['outcome'] {
   const { value, role, owner, stranger, invented, another, known, refusals } = crossing;
   if (role === 'text' || (known(fold(value)) && formOf(value) !== 'integer')) return 'unrelated';
-  const baseline = invented.map(({ answer }) => receivedIn(answer)).join(' | ');
-  // Such as the stranger's own nearest id, offered in place of the one that was not found.
-  const ownIds = valuesIn(stranger).filter(
-    ({ text }) => looksLikeId(text) && known(fold(text)) && !holds(baseline, fold(text)),
-  );
-  if (ownIds.length > 0) return 'unrelated';
+  if (givesOwn(crossing)) return 'unrelated';
   if (refused(stranger, refusals)) {
     // An invented value that is served was no missing object. The stranger's own object may be refused, too.
     const servedAnything = invented.some(({ answer }) => !refused(answer, refusals)) && role !== 'id';

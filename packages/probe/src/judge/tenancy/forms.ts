@@ -11,7 +11,7 @@ const FORMS: [Form, RegExp][] = [
   ['integer', /^\d+$/],
   // A telephone number, or a message's timestamp that serves as its id.
   ['code', /^\+\d{8,}$|^\d{9,}\.\d{6}$/],
-  ['number', /^[-+]?[\d.,]+$/],
+  ['number', /^[-+]?[\d.,]+%?$/],
   // Scripts without spaces say as much in a few characters.
   ['phrase', /\s|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{4}/u],
   ['code', /\d/],

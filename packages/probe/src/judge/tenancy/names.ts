@@ -7,12 +7,12 @@ const LABEL = /^(name|code|title|path|value|data|item|result|row|record|entry)$/
 const VERB = /^(get|list|read|show|fetch|find|search|view|lookup|describe|export|my|all|by|for|of|the|detail|info)$/;
 
 const TENANT =
-  /^(tenant|org|organi[sz]ation|organizacion|workspace|team|company|account|customer|client|branch|site|realm|store|shop|mandant|firma|empresa|societe|entreprise|inquilino|locataire)$/;
+  /^(tenant|org|organi[sz]ation|organizacion|workspace|team|company|firm|account|customer|client|branch|site|realm|store|shop|mandant|firma|empresa|societe|entreprise|inquilino|locataire)$/;
 const USER =
   /^(user|username|login|email|mail|owner|member|author|sub|subject|principal|actor|me|whoami|profile|benutzer|nutzer|usuario|utilisateur|utente)$/;
 const ROLE = /^(role|rolle|rol|group|scope|permission|tier|plan|level)$/;
 const SEARCH =
-  /^(q|query|search|term|keyword|text|pattern|phrase|contain|prefix|match|filter|such\w*|begriff|consulta|busca\w*|busqueda|recherche|requete|ricerca|zoek\w*)$/;
+  /^(q|query|search|term|keyword|word|text|pattern|phrase|contain|prefix|match|filter|such\w*|begriff|consulta|busca\w*|busqueda|recherche|requete|ricerca|zoek\w*)$/;
 const PAGING = /^(cursor|page|offset|limit|after|before|token|sort|count|size|max)$/;
 
 const split = (name: string): string[] =>
