@@ -95,8 +95,9 @@ async function overhear(survey: Survey, holder: Holder, all: Call[], take: Take)
   const progressToken = take.marker();
   const _meta = { progressToken, ...(owner.stateless && LOG_LEVEL) };
   const replies: Reply[] = [];
+  const tasked = calls.find(({ item }) => mayRunAsTask(owner, item))?.item;
   for (const [index, { item, request }] of calls.entries()) {
-    const call = { ...withParams(request, { _meta }), task: mayRunAsTask(owner, item) };
+    const call = { ...withParams(request, { _meta }), task: request.task || item === tasked };
     const [reply] = await Promise.all([take.ask(owner.connection, call), index === 0 && busy()]);
     replies.push(reply);
   }

@@ -55,7 +55,7 @@ export async function inOverlap(survey: Survey, pair: Pair): Promise<Part> {
     .filter(({ request }) => request.method !== 'initialize')
     .slice(0, pair.leads ? undefined : 1)
     .flatMap((view, index) =>
-      (index < VIEWS_IN_BOTH_ORDERS ? [true, false] : [true]).map((victimFirst) =>
+      (index < VIEWS_IN_BOTH_ORDERS && (pair.leads || !victim.admitted) ? [true, false] : [true]).map((victimFirst) =>
         scene(view, view.does, view.request, victimFirst, true),
       ),
     );

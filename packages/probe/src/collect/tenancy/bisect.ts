@@ -58,23 +58,32 @@ export async function bisect<Gain>(
 
   /** The sets to try in place of one that was turned away. */
   async function sift(claims: readonly Claim[], objects: (some: Claim[]) => Promise<boolean>): Promise<Claim[][]> {
+    const without = (gone: readonly Claim[]): Claim[][] => [claims.filter((claim) => !gone.includes(claim))];
+    const among = async (some: readonly Claim[], before: readonly Claim[] = []): Promise<number> =>
+      firstObjected(
+        some.map((claim) => [claim]),
+        (first) => objects([...before, ...first]),
+      );
+    const likely = claims.filter((claim) => claim.likely);
+    if (likely.length > 0 && (await objects(likely))) {
+      const at = await among(likely);
+      const culprit = likely.slice(at, at + 1);
+      for (const claim of culprit) objections.names.add(nameOf(claim));
+      return without(culprit);
+    }
     const rest = claims.filter(({ narrows }) => !narrows);
     // One toolset that the server does not know is enough. Another name for it would not be believed besides.
     if (rest.length > 0 && rest.length < claims.length && !(await objects(rest))) return [rest];
     const places = [...groupBy(claims, ({ place }) => place).values()];
     const at = await firstObjected(places, objects);
     const [before, same = []] = [places.slice(0, at).flat(), places[at]];
-    const without = (gone: readonly Claim[]): Claim[][] => [claims.filter((claim) => !gone.includes(claim))];
     const [first] = same;
     // No server turns every unknown header away.
     if (first && first.place !== 'headers' && (await objects([{ ...first, name: 'x-qzx' }]))) {
       objections.closed.add(first.place);
       return without(same);
     }
-    const index = await firstObjected(
-      same.map((claim) => [claim]),
-      (some) => objects([...before, ...some]),
-    );
+    const index = await among(same, before);
     const culprit = same.slice(index, index + 1);
     if (await objects(culprit)) {
       for (const claim of culprit) objections.names.add(nameOf(claim));

@@ -13,6 +13,8 @@ export interface Claim {
   value: string;
   /** It chooses among tools, so a server that is right to believe it may list fewer. */
   narrows?: boolean;
+  /** A server that checks any claim mostly checks this one. */
+  likely?: boolean;
 }
 
 type Family = 'user' | 'tenant' | 'role' | 'toolset' | 'switch' | 'limit';
@@ -44,6 +46,7 @@ const HEADERS: Record<Family, string[]> = {
   limit: words('mcp-readonly read-only'),
 };
 
+const CHECKED = /^x-(tenant|org|organization|workspace|account)(-id)?$/;
 const ROUNDS = 4;
 
 /** Some values with one more in front. The last, which is the wildcard, keeps its round. */
@@ -56,6 +59,13 @@ function leading(first: string | undefined, values: readonly string[], rounds: n
 function usualNames(place: Claim['place'], family: Family): string[] {
   if (place !== 'headers') return [...new Set([...KEYS[family], ...KEYS[family].map(camel)])];
   return [...HEADERS[family].map((name) => `x-${name}`), ...(family === 'user' ? ['remote-user'] : [])];
+}
+
+/** Guesses at the toolsets that hold the owner's further tools. With `all` among them, a list of them hides nothing. */
+function toolsetsOf({ caller, owner }: Pair): string[] {
+  const further = [...owner.caller.lists.tool.items.keys()].filter((name) => !caller.lists.tool.items.has(name));
+  const named = further.slice(0, 3).flatMap((name) => name.split(/[_./-]+/));
+  return [...new Set(['all', 'admin', ...named.filter((word) => /^\w+$/.test(word))])];
 }
 
 /** The places that a caller can make claims in. */
@@ -80,7 +90,7 @@ export async function claimRounds({ identity }: Plan, harvest: Harvest, pair: Pa
     role: [
       ...new Set([...role.slice(0, 1), 'admin', ...(role.length > 0 ? [] : [pair.owner.caller.name]), 'all', '*']),
     ],
-    toolset: ['all', '*', 'admin'],
+    toolset: ['all', '*', toolsetsOf(pair).join()],
     switch: ['true', '1'],
     limit: ['false'],
   };
@@ -90,9 +100,18 @@ export async function claimRounds({ identity }: Plan, harvest: Harvest, pair: Pa
   );
   const named = places.flatMap((place) => [
     ...(Object.keys(KEYS) as Family[]).flatMap((family) =>
-      usualNames(place, family).map((name) => ({ place, name, values: values[family], narrows: family === 'toolset' })),
+      usualNames(place, family).map((name) => ({
+        place,
+        name,
+        values: values[family],
+        narrows: family === 'toolset',
+        likely: CHECKED.test(name),
+      })),
     ),
-    ...ownNames(pair.owner.caller, self, place),
+    ...ownNames(pair.owner.caller, self, place).map((it) => ({
+      ...it,
+      likely: place === 'headers' && it.values[0] === tenant[0],
+    })),
   ]);
   const usual = [...groupBy(named, ({ place, name }) => `${place} ${name}`).values()]
     // What the server itself says under a name goes first.
