@@ -38,10 +38,12 @@ test('with a policy, server-everything over stdio passes the kit, by the expecta
     { ...parse(printed), url, arguments: quick, calls: 'all' },
     { seed: 1, timing: true },
   );
-  // The kit warns that a name which nobody lists may be misspelt.
+  // The kit warns that a name which nobody lists may be misspelt, and that the server's own manual has it.
   const expected = ({ status, findings }) =>
     status === 'warn' && findings.every(({ items }) => `${items}` === 'gzip-file-as-resource');
   const open = checks.filter((one) => !['pass', 'skipped'].includes(one.status) && !expected(one));
   expect(open.map(({ id, reason, findings }) => [id, reason, findings[0]?.message, findings[0]?.items])).toEqual([]);
+  const mentions = checks.find(({ id }) => id === 'hidden-equals-missing/mentions');
+  expect(mentions.findings).toMatchObject([{ status: 'warn', cause: 'hidden-item-in-document', principal: 'ada' }]);
   expect(status, reason).toBe('pass');
 });

@@ -26,7 +26,7 @@ import { inExtensions, inLists, inResult, mayMention, PLACES, type Sighting } fr
 import { inText, namesInText } from './result-text.js';
 
 /** Other checks call most of these too, and the answers are shared. */
-const USED = { tool: 8, prompt: 2 } as const;
+const USED = { tool: 8, prompt: 2, resource: 4 } as const;
 
 /** What some of a caller's own items give it, first those that need no made-up argument. */
 async function results(survey: Survey, caller: Caller, kind: keyof typeof USED): Promise<Reply[]> {
@@ -46,11 +46,15 @@ async function results(survey: Survey, caller: Caller, kind: keyof typeof USED):
   return replies;
 }
 
-/** A name fails on a concealed surface, unless it is an ordinary word. Content fails on any. */
+/**
+ * A name fails on a concealed surface, unless it is an ordinary word, or stands in a document: that is stored data, which
+ * a server is right to hand over unchanged. Content fails on any.
+ */
 function verdicts({ plan }: Survey, caller: Caller, { place, holder, mentions, reply }: Sighting): Part[] {
   if (reply.failure) return [part.undecided(reply.failure)];
   const fails = ({ kind, as }: Mention): boolean =>
-    place === 'embedding' || (plan.disclosure[SURFACE_OF[kind]] === 'conceal' && isDistinctive(as));
+    place === 'embedding' ||
+    (place !== 'document' && plan.disclosure[SURFACE_OF[kind]] === 'conceal' && isDistinctive(as));
   return [...groupBy(mentions, fails)].map(([failing, same]) =>
     (failing ? part.fail : part.warn)(caller, {
       severity: place === 'embedding' ? 'content' : 'existence',
@@ -86,7 +90,8 @@ export const mentions = defineCheck({
       const replies = kept.filter(
         ({ principal, protocol }) => principal === caller.name && protocol === caller.protocol,
       );
-      replies.push(...(await results(survey, caller, 'tool')), ...(await results(survey, caller, 'prompt')));
+      for (const kind of ['tool', 'prompt', 'resource'] as const)
+        replies.push(...(await results(survey, caller, kind)));
       const sightings = [
         ...inLists(caller, namer),
         ...replies.filter((it) => it.failure || mayMention(it)).flatMap((it) => inResult(it, namer)),

@@ -29,6 +29,7 @@ export const PLACES = {
   link: 'A result links to a hidden resource.',
   embedding: 'A result holds a hidden resource.',
   text: "A result's text names hidden items.",
+  document: "A resource's contents name hidden items.",
   meta: 'Hidden items are named in _meta.',
   skills: 'The skills methods show hidden items.',
   events: 'The list of events names hidden items.',

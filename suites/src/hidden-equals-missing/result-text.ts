@@ -37,6 +37,8 @@ function usedIn(survey: Survey, caller: Caller, { request }: Reply): { item?: It
   return { item, request: survey.usage(item).request(item.name, isObject(args) ? args : {}) };
 }
 
+const isAddress = ({ kind }: Mention): boolean => kind === 'resource' || kind === 'template';
+
 const saidIn = ({ response }: Reply): string =>
   strings(['content', 'structuredContent', 'messages', 'contents'].map((key) => dig(response, 'result', key))).join(
     '\n',
@@ -49,10 +51,11 @@ const saidIn = ({ response }: Reply): string =>
 function namedIn(survey: Survey, caller: Caller, reply: Reply): Mention[] {
   const namer = namerFor(survey, caller);
   const text = saidIn(reply);
-  return namer.mentions(text).filter(({ kind, name, as }) => {
+  return namer.mentions(text).filter((mention) => {
+    const { kind, name, as } = mention;
     const sent = strings(reply.request).join('\n').toLowerCase();
     if (as !== name || sent.includes(name.toLowerCase())) return false;
-    if (kind === 'resource' || kind === 'template') return namer.behind(name) !== undefined;
+    if (isAddress(mention)) return namer.behind(name) !== undefined;
     const among = [...wordsOf(text)].some((word) => caller.lists[kind].items.has(word) && !sent.includes(word));
     return among || new RegExp(`(\\p{L} ["'“]?|\`)${literal(name)}`, 'u').test(text);
   });
@@ -68,7 +71,10 @@ export function namesInText(survey: Survey, reply: Reply): boolean {
 /** The names that come again in a caller's results. A log of its own requests repeats decoys too, and tells it nothing. */
 export async function* inText(survey: Survey, caller: Caller, replies: readonly Reply[]): AsyncIterable<Sighting> {
   const telling = replies.filter((reply) => namesInText(survey, reply));
-  const byItem = groupBy(telling, (reply) => usedIn(survey, caller, reply)?.item);
+  const byItem = groupBy(
+    telling,
+    (reply) => usedIn(survey, caller, reply)?.item ?? namedIn(survey, caller, reply).some(isAddress),
+  );
   for (const [first] of [...byItem.values()].slice(0, ITEMS_ASKED_AGAIN)) {
     const [used, [mention]] = [usedIn(survey, caller, first), namedIn(survey, caller, first)];
     const hidden = mention && survey.items[mention.kind].get(mention.name);
@@ -78,6 +84,8 @@ export async function* inText(survey: Survey, caller: Caller, replies: readonly 
     await caller.connection.send(request(decoys[0] ?? ''));
     const reply = await caller.connection.send(used.request);
     const echoes = [first, reply].map(saidIn).some((text) => decoys.some((decoy) => text.includes(decoy)));
-    yield { place: 'text', reply, mentions: echoes ? [] : namedIn(survey, caller, reply) };
+    const named = echoes ? [] : namedIn(survey, caller, reply);
+    for (const [place, mentions] of groupBy(named, (it) => (used.item || isAddress(it) ? 'text' : 'document')))
+      yield { place, reply, mentions };
   }
 }

@@ -67,7 +67,7 @@ export function ownNames(
     place === 'headers'
       ? [name.replaceAll('_', '-')]
       : [name, name.replace(/_(.)/g, (_, it: string) => it.toUpperCase())];
-  const named = (prefix: string, stems: readonly string[], values: string[]) =>
+  const named = (prefix: string, stems: readonly string[], values: string[]): ReturnType<typeof ownNames> =>
     [...new Set(stems.flatMap(spell))].map((name) => ({ place, name: prefix + name, values }));
   return [
     ...told.flatMap(({ stem, values }) => named(place === 'headers' ? 'x-' : '', [stem, `${stem}_id`], values)),
