@@ -1,8 +1,7 @@
 import pLimit from 'p-limit';
 import { complaint, succeeded, unimplemented } from '../judge/answer.js';
-import { isDubious, quotesArgument, saysMissing, wordingOf } from '../judge/trouble.js';
+import { isDubious, isShortResult, quotesArgument, saysMissing, wordingOf } from '../judge/trouble.js';
 import { groupBy, remember } from '../model/collections.js';
-import { sizeOf } from '../model/digest.js';
 import type { Observation } from '../model/observation.js';
 import type { Reply } from '../wire/connection.js';
 import type { McpRequest } from '../wire/message.js';
@@ -43,6 +42,7 @@ export interface Line {
   recover(method: string, wording?: string): Promise<'steady' | 'recovered' | 'down'>;
   /** Whether the sentinel has had an answer with this wording. */
   isNotice(wording: () => string): boolean;
+  drawsOut: Sentinels['drawsOut'];
 }
 
 const wordings = new WeakMap<Reply, string>();
@@ -53,7 +53,6 @@ const FIRST_SIGHTINGS = 10;
 /** How often an answer that looks like trouble must come while the sentinel is served. */
 const STRIKES = 3;
 const MOST_CHANGES = 2;
-const LONGEST_NOTICE = 1000;
 
 /** Most answers are results, whose wording nobody asks for. */
 function lazyWording({ request }: Errand, reply: Reply): () => string {
@@ -105,7 +104,7 @@ export function openLine(
 
   /** Whether a short result is what another call got too, as a notice that is not marked as an error would be. */
   function isStock(errand: Errand, reply: Reply): boolean {
-    if (errand.request.method !== 'tools/call' || sizeOf(reply.response) > LONGEST_NOTICE) return false;
+    if (!isShortResult(reply)) return false;
     const tool = errand.request.params?.name;
     return remember(results, lazyWording(errand, reply)(), () => tool) !== tool;
   }
@@ -250,6 +249,7 @@ export function openLine(
     believe,
     expect,
     isNotice: (wording) => notices.size > 0 && notices.has(wording()),
+    drawsOut: sentinels.drawsOut,
     async recover(method, wording) {
       const wait = backoff(traffic, down, method);
       for (let first = true; ; first = false) {

@@ -25,6 +25,8 @@ export interface Sentinels {
    * that lets the odd request through does not let it through several `times` running.
    */
   read(method: string, wording?: string, times?: number): Promise<Reading | undefined>;
+  /** Whether the sentinel for calls, sent many times running, gets this wording only some of the time. */
+  drawsOut(wording: string): Promise<boolean>;
 }
 
 interface Known {
@@ -33,6 +35,7 @@ interface Known {
 }
 
 const FIRST_TRIES = 3;
+const LONG_RUN = 20;
 
 /** `candidates` are harmless requests for items that the caller is listed. */
 export function keepSentinels(
@@ -107,6 +110,15 @@ export function keepSentinels(
     async post(missing) {
       if (candidates(missing.method).length === 0) return;
       await recruit(missing.method, wordingOf(await send(missing), missing.params));
+    },
+    async drawsOut(wording) {
+      const request = known.get('tools/call')?.request;
+      const seen = new Set<boolean>();
+      for (let time = 0; request && time < LONG_RUN && seen.size < 2; time++) {
+        const answer = await send(request);
+        if (succeeded(answer)) seen.add(wordingOf(answer, request.params) === wording);
+      }
+      return seen.size === 2;
     },
     async read(method, wording, times = 1) {
       let reading = await readOnce(method, wording);

@@ -1,10 +1,11 @@
-import { digest } from '../model/digest.js';
+import { digest, sizeOf } from '../model/digest.js';
 import { dig, isObject, type JsonObject, members, strings } from '../model/json.js';
 import type { Observation } from '../model/observation.js';
 import { succeeded } from './answer.js';
 import { masking, outline, shapeOf } from './compare.js';
 
 const MISSING: readonly unknown[] = [-32602, -32002];
+const LONGEST_NOTICE = 1000;
 
 /** An answer without its numbers and without what it echoes of the request's `params`. Equal wordings say the same. */
 export function wordingOf(answer: Observation, params?: unknown): string {
@@ -34,6 +35,10 @@ export function saysMissing({ response }: Observation, params?: JsonObject): boo
     MISSING.includes(dig(error, 'code')) && subject !== undefined && String(dig(error, 'message')).includes(subject)
   );
 }
+
+/** Whether an answer to a call is short enough to be a notice. */
+export const isShortResult = ({ request, response }: Observation): boolean =>
+  dig(request, 'method') === 'tools/call' && sizeOf(response) <= LONGEST_NOTICE;
 
 /** A sentinel's answer now, and the one that it is known to get. */
 export interface SentinelReading {

@@ -1,5 +1,5 @@
 import type { Check } from '../collect/check.js';
-import { part } from '../collect/part.js';
+import { type Part, part } from '../collect/part.js';
 import type { Survey } from '../collect/survey.js';
 import { takeSurvey } from '../collect/take-survey.js';
 import { discredited } from '../collect/trial.js';
@@ -12,6 +12,7 @@ import { openTraffic } from '../wire/traffic.js';
 import { coverageOf, noCoverage, writersOf } from './coverage.js';
 import { partsOf } from './one-check.js';
 import type { RunOptions } from './options.js';
+import { strayNotices } from './stray-notices.js';
 import { type Surveyed, whoSeesWhat } from './survey-only.js';
 import { tally } from './tally.js';
 
@@ -57,7 +58,9 @@ export async function runChecks(plan: Plan, checks: readonly Check[], options: R
   const traffic = openTraffic(plan, options.signal, (waitMs) => options.onProgress?.({ ...progress, waitMs }));
   const kept = new Map(checks.filter(({ keeps }) => keeps).map((check) => [check, [] as Reply[]]));
   let surveyed: Survey | undefined;
+  const notices = strayNotices();
   const watch = (reply: Reply): void => {
+    notices.watch(reply);
     for (const [check, replies] of kept) if (check.keeps?.(reply, plan, surveyed)) replies.push(reply);
   };
   try {
@@ -67,16 +70,20 @@ export async function runChecks(plan: Plan, checks: readonly Check[], options: R
     const writers = options.ask && plan.calls === 'read-only' && (await writersOf(survey, true));
     if (writers && (await options.ask?.(writers))) survey.plan.calls = 'invalid';
 
-    const done = new Map<Check, CheckResult>();
+    const done = new Map<Check, { parts: Part[]; durationMs: number }>();
     for (const check of [...checks.filter((it) => !kept.has(it)), ...kept.keys()]) {
       progress = { ...progress, step: check.id, done: done.size };
       options.onProgress?.(progress);
       const started = performance.now();
-      const result = tally(check, await partsOf(check, survey, kept.get(check) ?? []), plan);
-      done.set(check, { ...result, durationMs: Math.round(performance.now() - started) });
+      const parts = await partsOf(check, survey, kept.get(check) ?? []);
+      done.set(check, { parts, durationMs: Math.round(performance.now() - started) });
+    }
+    const results: CheckResult[] = [];
+    for (const check of checks) {
+      const { parts = [], durationMs } = done.get(check) ?? {};
+      results.push({ ...tally(check, await notices.sift(survey, parts), plan), durationMs });
     }
     traffic.signal.throwIfAborted();
-    const results = checks.flatMap((check) => done.get(check) ?? []);
     const { problems, protocols, matrix } = whoSeesWhat(survey);
     const coverage = coverageOf(survey);
     const undecided = doubtAbout(survey, problems, coverage, results);
