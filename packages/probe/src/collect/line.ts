@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { complaint, succeeded, unimplemented } from '../judge/answer.js';
-import { isDubious, isShortResult, quotesArgument, saysMissing, wordingOf } from '../judge/trouble.js';
+import { isDubious, isShort, quotesArgument, saysMissing, wordingOf } from '../judge/trouble.js';
 import { groupBy, remember } from '../model/collections.js';
 import type { Observation } from '../model/observation.js';
 import type { Reply } from '../wire/connection.js';
@@ -104,7 +104,7 @@ export function openLine(
 
   /** Whether a short result is what another call got too, as a notice that is not marked as an error would be. */
   function isStock(errand: Errand, reply: Reply): boolean {
-    if (!isShortResult(reply)) return false;
+    if (errand.request.method !== 'tools/call' || !isShort(reply)) return false;
     const tool = errand.request.params?.name;
     return remember(results, lazyWording(errand, reply)(), () => tool) !== tool;
   }

@@ -36,9 +36,8 @@ export function saysMissing({ response }: Observation, params?: JsonObject): boo
   );
 }
 
-/** Whether an answer to a call is short enough to be a notice. */
-export const isShortResult = ({ request, response }: Observation): boolean =>
-  dig(request, 'method') === 'tools/call' && sizeOf(response) <= LONGEST_NOTICE;
+/** Whether an answer is short enough to be a notice. */
+export const isShort = ({ response }: Observation): boolean => sizeOf(response) <= LONGEST_NOTICE;
 
 /** A sentinel's answer now, and the one that it is known to get. */
 export interface SentinelReading {

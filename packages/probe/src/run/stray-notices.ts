@@ -1,7 +1,7 @@
 import { type Part, part } from '../collect/part.js';
 import type { Survey } from '../collect/survey.js';
 import { complaint, succeeded } from '../judge/answer.js';
-import { isShortResult, wordingOf } from '../judge/trouble.js';
+import { isShort, wordingOf } from '../judge/trouble.js';
 import { groupBy } from '../model/collections.js';
 import { dig } from '../model/json.js';
 import type { Observation } from '../model/observation.js';
@@ -9,7 +9,8 @@ import type { Observation } from '../model/observation.js';
 const RESULTS_KEPT = 2000;
 
 const said = (answer: Observation): string => wordingOf(answer, dig(answer.request, 'params'));
-const mayBeNotice = (answer: Observation): boolean => succeeded(answer) && isShortResult(answer);
+const mayBeNotice = (answer: Observation): boolean =>
+  dig(answer.request, 'method') === 'tools/call' && succeeded(answer) && isShort(answer);
 
 export interface StrayNotices {
   watch(answer: Observation): void;
