@@ -9,6 +9,7 @@ import {
   type McpRequest,
   type Reply,
   requests,
+  SURFACE_OF,
   type Survey,
   strings,
   wordsOf,
@@ -37,7 +38,7 @@ function usedIn(survey: Survey, caller: Caller, { request }: Reply): { item?: It
   return { item, request: survey.usage(item).request(item.name, isObject(args) ? args : {}) };
 }
 
-const isAddress = ({ kind }: Mention): boolean => kind === 'resource' || kind === 'template';
+const isAddress = ({ kind }: Mention): boolean => SURFACE_OF[kind] === 'resources';
 
 const saidIn = ({ response }: Reply): string =>
   strings(['content', 'structuredContent', 'messages', 'contents'].map((key) => dig(response, 'result', key))).join(

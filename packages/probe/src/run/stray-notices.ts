@@ -12,6 +12,13 @@ const said = (answer: Observation): string => wordingOf(answer, dig(answer.reque
 const mayBeNotice = (answer: Observation): boolean =>
   dig(answer.request, 'method') === 'tools/call' && succeeded(answer) && isShort(answer);
 
+/** The wordings that more than one tool gave. */
+function stockAmong(results: readonly Observation[]): Set<string> {
+  const toolOf = ({ request }: Observation): unknown => dig(request, 'params', 'name');
+  const shared = [...groupBy(results, said)].filter(([, same]) => new Set(same.map(toolOf)).size > 1);
+  return new Set(shared.map(([wording]) => wording));
+}
+
 export interface StrayNotices {
   watch(answer: Observation): void;
   /** The parts, with a doubt in place of each finding that rests on a notice. */
@@ -26,16 +33,15 @@ export function strayNotices(): StrayNotices {
   const results: Observation[] = [];
   const asked = new Set<string>();
   const notices = new Set<string>();
-  let byWording: Map<string, Observation[]> | undefined;
+  let stock: Set<string> | undefined;
 
   async function isNotice({ callers, path }: Survey, answer: Observation): Promise<boolean> {
-    byWording ??= groupBy(results, said);
+    stock ??= stockAmong(results);
     const wording = said(answer);
-    const tools = new Set(byWording.get(wording)?.map(({ request }) => dig(request, 'params', 'name')));
     const served = callers.filter(({ admitted }) => admitted);
     const caller = served.find(({ name }) => name === answer.principal) ?? served[0];
     const key = `${caller?.name} ${wording}`;
-    if (caller && tools.size > 1 && !notices.has(wording) && !asked.has(key)) {
+    if (caller && stock.has(wording) && !notices.has(wording) && !asked.has(key)) {
       asked.add(key);
       if (await path.lineOf(caller.connection).drawsOut(wording)) notices.add(wording);
     }
